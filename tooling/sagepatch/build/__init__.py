@@ -1,0 +1,1 @@
+"""Turn a PyTorch CUDA extension's source into a wheel."""

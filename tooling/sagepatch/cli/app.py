@@ -1,0 +1,129 @@
+"""Parse the command line, run one command, and turn what it raises into a message."""
+
+from __future__ import annotations
+
+import argparse
+import errno
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from sagepatch import __version__
+from sagepatch.cli.commands import COMMANDS, module_name
+from sagepatch.cli.ui import Outcome, Ui
+from sagepatch.errors import BadInput, MachineLacks, SagepatchError
+from sagepatch.support.text import suggest
+
+INTERRUPTED = 130
+_SWITCHES = {
+    ("--json",): "print one JSON object on stdout, and nothing else",
+    ("-v", "--verbose"): "show every step",
+    ("--debug",): "show a traceback on failure",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message[0].upper()}{message[1:]}.", f"See '{self.prog} --help'.")
+
+
+def build_parser(command: str | None = None) -> argparse.ArgumentParser:
+    """The parser for the whole program. Only ``command`` has its arguments loaded."""
+    parser = _Parser(
+        prog="sagepatch",
+        description="Patch, build, diagnose and install SageAttention.",
+        epilog="Exit codes: 0 done, 1 a check failed, 2 bad input, 3 the machine lacks something.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"sagepatch {__version__}")
+    _add_common(parser)
+    parser.set_defaults(directory=None, json=False, verbose=False, debug=False)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == command:
+            importlib.import_module(module_name(name)).configure(subparser)
+            _add_common(subparser)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run sagepatch and return its exit code."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    ui = Ui(as_json="--json" in words)
+    try:
+        outcome = _run(words, ui)
+        if ui.as_json:
+            ui.emit(outcome.data)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader has gone, as in `sagepatch targets | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Exception, KeyboardInterrupt) as raised:
+        if "--debug" in words:
+            import traceback
+
+            traceback.print_exc()
+        return _report(_as_error(raised), ui)
+    return outcome.exit_code
+
+
+def _add_common(parser: argparse.ArgumentParser) -> None:
+    """Add the options that may stand before or after the command."""
+    parser.add_argument(
+        "-C",
+        dest="directory",
+        metavar="DIR",
+        type=Path,
+        default=argparse.SUPPRESS,
+        help="use the series in DIR",
+    )
+    for flags, summary in _SWITCHES.items():
+        parser.add_argument(*flags, action="store_true", default=argparse.SUPPRESS, help=summary)
+
+
+def _run(words: list[str], ui: Ui) -> Outcome:
+    command = _command_in(words)
+    if command is not None and command not in COMMANDS:
+        raise BadInput(f"There is no command '{command}'.", suggest(command, COMMANDS))
+    args = build_parser(command).parse_args(words or ["--help"])
+    ui.verbose = args.verbose
+    outcome: Outcome = importlib.import_module(module_name(args.command)).run(args, ui)
+    return outcome
+
+
+def _command_in(words: list[str]) -> str | None:
+    pairs = zip(["", *words], words, strict=False)
+    return next((word for last, word in pairs if last != "-C" and word[:1] != "-"), None)
+
+
+def _as_error(raised: BaseException) -> SagepatchError:
+    if isinstance(raised, SagepatchError):
+        return raised
+    if isinstance(raised, KeyboardInterrupt):
+        error = SagepatchError("Interrupted.", "Run the command again to finish it.")
+        error.exit_code = INTERRUPTED
+        return error
+    if isinstance(raised, OSError):
+        if raised.errno in (errno.ENOSPC, errno.EDQUOT):
+            return MachineLacks(f"The disk is full: {raised}.", "Free some space and try again.")
+        return BadInput(f"{raised}.", "Check that path and its permissions.")
+    return SagepatchError(
+        f"sagepatch has a fault: {type(raised).__name__}: {raised}",
+        "Run it again with --debug, and report the output.",
+    )
+
+
+def _report(error: SagepatchError, ui: Ui) -> int:
+    ui.fail(error.cause, error.next_step)
+    if ui.as_json:
+        summary = {"cause": error.cause, "next_step": error.next_step, "code": error.exit_code}
+        ui.emit({**error.details, "error": summary})
+    return error.exit_code

@@ -1,0 +1,31 @@
+"""One module for each command, imported only when that command runs.
+
+A module has ``configure(parser)``, which adds its arguments, and ``run(args, ui)``, which
+returns an ``Outcome``.
+"""
+
+COMMANDS = {
+    "install": "install SageAttention into ComfyUI or any Python",
+    "wheels": "pick a prebuilt wheel",
+    "selftest": "run each installed kernel against a reference",
+    "doctor": "check a machine for building and running",
+    "explain": "find the cause in a build or start-up log",
+    "build": "make a wheel from a PyTorch CUDA extension's source",
+    "bench": "time build beside the source's own setup.py",
+    "cache": "show or clear the build cache",
+    "init": "start a series for any repository",
+    "targets": "list the targets, their patches and why each is in or out",
+    "apply": "write the patched tree",
+    "verify": "replay every target and lint the series",
+    "edit": "open the series as a git branch with one commit a patch",
+    "refresh": "write that branch back to the series",
+    "import": "add patches from quilt, git format-patch or plain diffs",
+    "export": "write one target as context patches",
+    "bump": "move the series to a new upstream commit",
+    "review": "show what a change to the series does to the source",
+}
+
+
+def module_name(command: str) -> str:
+    """``import`` is a keyword, so its module is ``import_``."""
+    return f"{__name__}.{command}{'_' if command == 'import' else ''}"

@@ -1,0 +1,1 @@
+"""Say what is wrong with a machine or a log, and the fix."""

@@ -1,0 +1,1 @@
+"""Put the right wheel into ComfyUI or any Python, and prove that it computes."""

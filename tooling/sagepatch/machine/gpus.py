@@ -1,0 +1,38 @@
+"""The NVIDIA driver and GPUs, as nvidia-smi reports them."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from dataclasses import dataclass
+
+from sagepatch.support import process
+from sagepatch.support.text import decode
+
+_QUERY = ("--query-gpu=name,compute_cap,memory.total,driver_version", "--format=csv,noheader")
+_ROW = re.compile(r"^(.+), (\d+\.\d+), (\d*)[^,]*, ([\d.]+)\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    arch: str
+    """The compute capability, such as ``8.9``."""
+    memory: int | None = None
+    """In bytes; None where the GPU shares the system's memory."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    version: str
+    gpus: tuple[Gpu, ...]
+
+
+def find_driver() -> Driver | None:
+    """Return None where there is no driver, or it sees no GPU."""
+    program = shutil.which("nvidia-smi")
+    if program is None:
+        return None
+    rows = _ROW.findall(decode(process.run([program, *_QUERY], timeout=30).stdout))
+    gpus = tuple(Gpu(name, arch, int(mib) << 20 if mib else None) for name, arch, mib, _ in rows)
+    return Driver(rows[0][3], gpus) if rows else None

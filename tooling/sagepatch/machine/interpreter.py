@@ -1,0 +1,131 @@
+"""Find a Python and ask it about itself and its torch. sagepatch never imports torch itself."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sagepatch.errors import BadInput, MachineLacks
+from sagepatch.machine.scripts import run_script
+from sagepatch.support import process
+
+_PLACES_IN_ENVIRONMENT = ("python.exe", "Scripts/python.exe", "bin/python", "bin/python3")
+_HAS_TORCH = "import importlib.util as u, sys; sys.exit(u.find_spec('torch') is None)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Torch:
+    """A torch that imports."""
+
+    version: str
+    """As torch gives it, such as ``2.14.1+cu130``."""
+    cuda: str | None
+    """Such as ``13.0``; None for a CPU-only build."""
+    root: Path
+    cxx11_abi: bool = True
+    archs: tuple[str, ...] = ()
+    """What torch itself was compiled for, such as ``sm_90``."""
+    sees_gpu: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interpreter:
+    """A Python and what is installed in it."""
+
+    executable: Path
+    version: str
+    platform: str
+    """As in a wheel's name: ``win_amd64`` or ``linux_x86_64``."""
+    prefix: Path
+    base_prefix: Path
+    include: Path
+    """Where Python.h belongs. It may not be there."""
+    site_packages: Path
+    ext_suffix: str
+    free_threaded: bool = False
+    embedded: bool = False
+    glibc: str | None = None
+    packages: Mapping[str, str] = field(default_factory=dict)
+    """Normalised distribution names and their versions."""
+    torch: Torch | None = None
+    torch_error: str | None = None
+    """Why an installed torch does not import."""
+
+    @property
+    def minor_version(self) -> str:
+        """Such as ``3.12``."""
+        return ".".join(self.version.split(".")[:2])
+
+    @property
+    def is_windows(self) -> bool:
+        return self.platform.startswith("win")
+
+
+def python_in(folder: Path) -> Path | None:
+    """The interpreter of a virtual, conda or embedded environment."""
+    places = (folder / place for place in _PLACES_IN_ENVIRONMENT)
+    return next((place for place in places if place.is_file()), None)
+
+
+def find_python(choice: str | os.PathLike[str] | None = None) -> Path:
+    """Resolve ``--python``: a program, a name on PATH or an environment's folder.
+
+    The default is ``SAGEPATCH_PYTHON``, else the first Python that has torch, trying ours and
+    then those on PATH, else ours.
+    """
+    choice = choice or os.environ.get("SAGEPATCH_PYTHON")
+    if not choice:
+        return next(filter(_has_torch, _candidates()), Path(sys.executable))
+    path = Path(choice).expanduser()
+    found = python_in(path) if path.is_dir() else path if path.is_file() else shutil.which(path)
+    if not found:
+        raise BadInput(
+            f"There is no Python at '{os.fspath(choice)}'.",
+            "Pass --python the path of a Python program, or of an environment's folder.",
+        )
+    return Path(found).absolute()  # Not resolve(): that would lead out of a virtual environment.
+
+
+def inspect_python(python: Path, *, with_torch: bool = True, timeout: float = 300) -> Interpreter:
+    """Describe an interpreter. A missing or broken torch is a fact here, not an error."""
+    report, finished = run_script(
+        python, "sagepatch.machine", "_probe.py", {"torch": with_torch}, timeout=timeout
+    )
+    if report is None:
+        raise BadInput(
+            f"{python} did not answer as Python 3.8 or later would.\n{finished.tail(5)}".strip(),
+            "Pass --python the path of a working Python.",
+        )
+    if report.get("torch_error") == "":
+        report["torch_error"] = f"Python ended with code {finished.code}. {finished.tail(3)}"
+    return interpreter_from({**report, "executable": python})
+
+
+def interpreter_from(report: Mapping[str, Any]) -> Interpreter:
+    """Rebuild an ``Interpreter`` from its JSON form."""
+    values = dict(report)
+    for key in ("executable", "prefix", "base_prefix", "include", "site_packages"):
+        values[key] = Path(values[key])
+    if torch := values.get("torch"):
+        typed = {"root": Path(torch["root"]), "archs": tuple(torch["archs"])}
+        values["torch"] = Torch(**{**torch, **typed})
+    return Interpreter(**values)
+
+
+def _candidates() -> Iterator[Path]:
+    yield Path(sys.executable)
+    for folder in dict.fromkeys(os.get_exec_path()):
+        if found := shutil.which("python", path=folder) or shutil.which("python3", path=folder):
+            yield Path(found).absolute()
+
+
+def _has_torch(python: Path) -> bool:
+    try:
+        return process.run([python, "-c", _HAS_TORCH], timeout=30).ok
+    except MachineLacks:
+        return False

@@ -1,0 +1,72 @@
+"""The cores and memory that this process may really use, container limits included."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Resources:
+    cores: int
+    memory_total: int
+    memory_available: int
+
+
+def find_resources() -> Resources:
+    import psutil
+
+    memory = psutil.virtual_memory()
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
+    return within_cgroups(Resources(cores, memory.total, memory.available))
+
+
+def within_cgroups(
+    machine: Resources,
+    mount: Path = Path("/sys/fs/cgroup"),
+    membership: Path = Path("/proc/self/cgroup"),
+) -> Resources:
+    """Lower a machine's figures to the tightest limits of version 1 and 2 control groups."""
+    cores, total, available = machine.cores, machine.memory_total, machine.memory_available
+    for group in _groups(mount, membership):
+        limit = _numbers(group, "memory.max", "memory.limit_in_bytes")
+        if limit and limit[0] < machine.memory_total:
+            used = sum(_numbers(group, "memory.current", "memory.usage_in_bytes"))
+            total = min(total, limit[0])
+            available = min(available, max(0, limit[0] - used + _reclaimable(group)))
+        quota = _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(quota) == 2 and quota[1]:
+            cores = min(cores, max(1, math.ceil(quota[0] / quota[1])))
+    return Resources(cores, total, min(available, total))
+
+
+def _groups(mount: Path, membership: Path) -> Iterator[Path]:
+    for line in _read(membership).splitlines():
+        _, controllers, path = line.split(":", 2)
+        relative = Path(path.lstrip("/"))
+        yield from (mount / controllers / folder for folder in (relative, *relative.parents))
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """The numbers in these files. "No limit" is written as ``max`` or ``-1``, and is left out."""
+    words = " ".join(_read(group / name) for name in names).split()
+    return [int(word) for word in words if word.isdigit()]
+
+
+def _reclaimable(group: Path) -> int:
+    """File cache counts as used, but the kernel gives it up before it kills anything."""
+    rows = (line.split() for line in _read(group / "memory.stat").splitlines())
+    return sum(int(row[1]) for row in rows if row[:1] in (["inactive_file"], ["active_file"]))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8")
+    except OSError:
+        return ""

@@ -1,0 +1,45 @@
+"""Run one of sagepatch's stand-alone scripts in the user's interpreter."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from sagepatch.support import process
+
+
+def run_script(
+    python: Path,
+    package: str,
+    script: str,
+    request: object = None,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = 300,
+) -> tuple[Any, process.Finished]:
+    """Run ``script``, a file of ``package``, and return its answer (None if it gave none).
+
+    The script gets two paths as arguments: a JSON request to read and a JSON answer to write.
+    Files keep the answer apart from whatever the user's packages print. The script runs from a
+    copy in an empty folder, so nothing of ours or of the current folder can shadow a package.
+    """
+    with tempfile.TemporaryDirectory(prefix="sagepatch-", ignore_cleanup_errors=True) as scratch:
+        copy, asked, answer = (Path(scratch, name) for name in (script, "in.json", "out.json"))
+        copy.write_bytes(resources.files(package).joinpath(script).read_bytes())
+        asked.write_text(json.dumps(request), encoding="ascii")
+        finished = process.run(
+            [python, "-B", copy, asked, answer],
+            cwd=cwd or Path(scratch),
+            env={**(os.environ if env is None else env), "PYTHONIOENCODING": "utf-8"},
+            timeout=timeout,
+        )
+        try:
+            return json.loads(answer.read_bytes()), finished
+        except (OSError, ValueError):
+            return None, finished

@@ -1,0 +1,1 @@
+"""Keep an ordered set of patches on an upstream repository."""

@@ -1,0 +1,1 @@
+"""Small tools that every part shares. Nothing here knows about patches, CUDA or wheels."""

@@ -1,0 +1,129 @@
+"""Atomic writes, bounded reads, locks and the folders that sagepatch owns."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from sagepatch.errors import BadInput
+from sagepatch.support.progress import SILENT, Progress
+from sagepatch.support.text import human_size
+
+
+def cache_dir(*parts: str) -> Path:
+    """A path under ``SAGEPATCH_CACHE`` or the user's cache folder. Nothing is created."""
+    if chosen := os.environ.get("SAGEPATCH_CACHE"):
+        return Path(chosen).expanduser().absolute().joinpath(*parts)
+    import platformdirs
+
+    return platformdirs.user_cache_path("sagepatch", appauthor=False, opinion=False).joinpath(
+        *parts
+    )
+
+
+def shipped_dir() -> Path:
+    """The folder with the series.yaml, patches/ and CMakeLists.txt that come with sagepatch."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "_shipped"
+    return installed if installed.is_dir() else package.parent.parent
+
+
+@contextmanager
+def open_atomic(path: Path, *, executable: bool = False) -> Iterator[BinaryIO]:
+    """Write a file that appears whole when the block ends, or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pending = path.with_name(f".sagepatch-{secrets.token_hex(4)}.tmp")
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        with os.fdopen(os.open(pending, flags, 0o777 if executable else 0o666), "wb") as stream:
+            yield stream
+        pending.replace(path)
+    finally:
+        pending.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, data: bytes | str, *, executable: bool = False) -> None:
+    """Replace a file in one step. Text is written as UTF-8, with its newlines as they are."""
+    with open_atomic(path, executable=executable) as stream:
+        stream.write(data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data)
+
+
+def write_if_changed(path: Path, data: bytes | str) -> bool:
+    """Like ``write_atomic``, but leave an equal file and its time stamp alone."""
+    raw = data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data
+    with suppress(OSError):
+        if path.read_bytes() == raw:
+            return False
+    write_atomic(path, raw)
+    return True
+
+
+def read_limited(path: Path, limit: int, what: str) -> bytes:
+    """Read a file that the user named. ``what`` says what it is, as in "The patch"."""
+    try:
+        with path.open("rb") as stream:
+            too_large = os.fstat(stream.fileno()).st_size > limit
+            data = b"" if too_large else stream.read(limit + 1)
+    except OSError as error:
+        raise BadInput(
+            f"{what} {path} cannot be read: {error.strerror}.",
+            "Check the path and its permissions.",
+        ) from error
+    if too_large or len(data) > limit:
+        raise BadInput(
+            f"{what} {path} is larger than the limit of {human_size(limit)}.",
+            "Check that this is the right file.",
+        )
+    return data
+
+
+def file_sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def short_hash(*parts: object) -> str:
+    """A short, stable folder name for a set of values."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:10]
+
+
+def remove_tree(path: Path) -> None:
+    """Delete a folder if it exists, with the read-only files that Windows would refuse."""
+    try:
+        shutil.rmtree(path)
+    except FileNotFoundError:
+        pass
+    except PermissionError:
+        for entry in path.rglob("*"):
+            if not entry.is_symlink():
+                entry.chmod(stat.S_IRWXU)
+        shutil.rmtree(path)
+
+
+@contextmanager
+def locked(subject: Path, progress: Progress = SILENT) -> Iterator[None]:
+    """Keep other sagepatch processes away from a path. The lock dies with its process."""
+    import filelock
+
+    folder = cache_dir("locks")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / f"{short_hash(os.path.normcase(subject.resolve()))}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        progress.note(f"Waiting for another sagepatch that is using {subject}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

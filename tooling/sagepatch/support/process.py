@@ -1,0 +1,144 @@
+"""The gateway through which sagepatch runs other programs. It never uses a shell."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from sagepatch.errors import MachineLacks
+from sagepatch.support.text import decode
+
+Argv = Sequence[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What a program left behind."""
+
+    argv: tuple[str, ...]
+    code: int
+    stdout: bytes
+    stderr: bytes
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+    @property
+    def output(self) -> str:
+        """Both streams as text."""
+        return decode(self.stdout) + decode(self.stderr)
+
+    def tail(self, lines: int = 12) -> str:
+        """The end of the output, for an error message."""
+        last = self.output.strip().splitlines()[-lines:]
+        return "\n".join([*last, "(stopped at the time limit)"] if self.timed_out else last)
+
+
+def quote(argv: Argv) -> str:
+    """Write a command so that it can be pasted into this system's shell."""
+    words = [os.fspath(word) for word in argv]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def run(
+    argv: Argv,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    stdin: bytes = b"",
+) -> Finished:
+    """Run a program to its end. A failure is returned, not raised; a missing program raises."""
+    words = tuple(os.fspath(word) for word in argv)
+    with _child(words, cwd, env, timeout, subprocess.PIPE, subprocess.PIPE) as (child, expired):
+        stdout, stderr = child.communicate(stdin)
+    return Finished(words, child.returncode, stdout, stderr, expired.is_set())
+
+
+def stream(
+    argv: Argv,
+    on_line: Callable[[str], None],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> Finished:
+    """Like ``run``, but merge the two streams and hand over each line as it comes."""
+    words = tuple(os.fspath(word) for word in argv)
+    lines = []
+    with _child(words, cwd, env, timeout, subprocess.DEVNULL, subprocess.STDOUT) as started:
+        child, expired = started
+        assert child.stdout is not None
+        for line in child.stdout:
+            lines.append(line)
+            on_line(decode(line).rstrip("\r\n"))
+        child.wait()
+    return Finished(words, child.returncode, b"".join(lines), b"", expired.is_set())
+
+
+@contextmanager
+def _child(
+    words: tuple[str, ...],
+    cwd: Path | None,
+    env: Mapping[str, str] | None,
+    timeout: float | None,
+    stdin: int | IO[bytes],
+    stderr: int,
+) -> Iterator[tuple[subprocess.Popen[bytes], threading.Event]]:
+    try:
+        child = subprocess.Popen(
+            words, cwd=cwd, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
+        )
+    except OSError as error:
+        raise MachineLacks(
+            f"Cannot run {words[0]}: {error.strerror or error}.",
+            "Install it, or correct its path.",
+        ) from error
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        _kill_tree(child)
+
+    timer = threading.Timer(timeout or 0, expire)
+    if timeout is not None:
+        timer.start()
+    with child:
+        try:
+            yield child, expired
+        finally:
+            timer.cancel()
+            if child.poll() is None:
+                _kill_tree(child)
+
+
+def _kill_tree(child: subprocess.Popen[bytes]) -> None:
+    """End a program and what it started, which would otherwise keep our pipes open."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+    else:
+        for pid in _descendants(child.pid):
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+    child.kill()
+
+
+def _descendants(pid: int) -> list[int]:
+    # Read from /proc, not psutil: the single-file installer carries no compiled module.
+    children: list[int] = []
+    with suppress(OSError):
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += map(int, listing.read_text(encoding="ascii").split())
+    return children + [below for child in children for below in _descendants(child)]
