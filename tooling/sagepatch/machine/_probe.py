@@ -17,7 +17,7 @@ from typing import Any
 def describe_python() -> dict[str, Any]:
     packages: dict[str, str] = {}
     for found in importlib.metadata.distributions():
-        if name := found.metadata.get("Name"):
+        if name := found.metadata["Name"]:
             packages.setdefault(re.sub(r"[-_.]+", "-", name).lower(), found.version)
     paths = sysconfig.get_paths()
     return {
