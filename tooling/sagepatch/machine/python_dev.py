@@ -1,0 +1,77 @@
+"""Python's headers and import libraries for Windows, which the embedded Python leaves out."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from pathlib import Path
+
+from packaging.version import Version
+
+from sagepatch.errors import CheckFailed
+from sagepatch.support.archives import unpack
+from sagepatch.support.download import DEFAULT_NETWORK, Network, download, redact
+from sagepatch.support.files import write_if_changed
+from sagepatch.support.progress import SILENT, Progress
+
+FOLDERS = ("include", "libs")
+MAX_PACKAGE_BYTES = 200_000_000
+# Later releases of these series are source-only. Headers are stable within a series.
+_LAST_BINARY_RELEASE = {(3, 9): 13, (3, 10): 11, (3, 11): 9, (3, 12): 10}
+_PACKAGES = {"win32": "pythonx86", "win_arm64": "pythonarm64"}
+# NuGet keeps the two folders under tools/. Other archives have them at the top.
+_MEMBER = re.compile(r"(?:(?!lib/)[^/]+/)??(include|libs)/(.+)", re.IGNORECASE)
+
+
+def nuget_url(version: str, platform: str = "win_amd64", *, free_threaded: bool = False) -> str:
+    """The address of the official package for a Python such as ``3.12.9``."""
+    parsed = Version(version.rstrip("+"))
+    micro = min(parsed.micro, _LAST_BINARY_RELEASE.get((parsed.major, parsed.minor), parsed.micro))
+    preview = f"-{parsed.pre[0]}{parsed.pre[1]}" if parsed.pre else ""
+    package = _PACKAGES.get(platform, "python") + ("-freethreaded" if free_threaded else "")
+    release = f"{parsed.major}.{parsed.minor}.{micro}{preview}"
+    return f"https://www.nuget.org/api/v2/package/{package}/{release}"
+
+
+def missing_python_dev(folder: Path, version: str, *, free_threaded: bool = False) -> list[str]:
+    """The files, relative to ``folder``, that a compiler would need and not find."""
+    series = "".join(version.split(".")[:2]) + ("t" if free_threaded else "")
+    needed = ("include/Python.h", "include/pyconfig.h", f"libs/python{series}.lib")
+    return [name for name in needed if not (folder / name).is_file()]
+
+
+def fetch_python_dev(
+    version: str,
+    folder: Path,
+    *,
+    platform: str = "win_amd64",
+    free_threaded: bool = False,
+    url: str | None = None,
+    network: Network = DEFAULT_NETWORK,
+    progress: Progress = SILENT,
+) -> list[Path]:
+    """Write ``include/`` and ``libs/``, and nothing else, under ``folder``. Return the files.
+
+    ``url`` names another archive, on the web or on disk. Nothing is written unless it is for
+    this version of Python.
+    """
+    url = url or nuget_url(version, platform, free_threaded=free_threaded)
+    with tempfile.TemporaryDirectory(prefix="sagepatch-", ignore_cleanup_errors=True) as scratch:
+        archive, staged = Path(scratch, f"python-{version}.zip"), Path(scratch, "files")
+        download(url, archive, limit=MAX_PACKAGE_BYTES, network=network, progress=progress)
+        names = [file.relative_to(staged) for file in unpack(archive, staged, _place)]
+        if missing := missing_python_dev(staged, version, free_threaded=free_threaded):
+            raise CheckFailed(
+                f"{redact(url)} does not hold the headers and libraries of Python {version}: "
+                f"it lacks {', '.join(missing)}.",
+                f"Use {nuget_url(version, platform, free_threaded=free_threaded)}.",
+            )
+        # Python.h goes last, so that a folder which has it is whole.
+        for name in sorted(names, key=lambda name: name.name == "Python.h"):
+            write_if_changed(folder / name, (staged / name).read_bytes())
+    return [folder / name for name in names]
+
+
+def _place(member: str) -> str | None:
+    found = _MEMBER.fullmatch(member.replace("\\", "/"))
+    return f"{found[1].lower()}/{found[2]}" if found else None
