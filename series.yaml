@@ -17,4 +17,8 @@ targets:
   linux-cu130: {platform: linux, cuda: "13.0", archs: ["8.0", "8.6", "8.9", "9.0", "12.0", "12.1"]}
   linux-cu132: {platform: linux, cuda: "13.2", archs: ["8.0", "8.6", "8.9", "9.0", "12.0", "12.1"]}
 
-patches: []
+patches:
+  - file: provenance.patch
+  - file: kernel-import-hidden.patch
+  - file: ada-old-cuda.patch
+    when: {cuda: "<12.8"}
