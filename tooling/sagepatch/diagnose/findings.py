@@ -1,0 +1,35 @@
+"""What a check of the machine reports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sagepatch.diagnose.catalogue import catalogue
+from sagepatch.machine.interpreter import Interpreter
+from sagepatch.support import process
+
+Level = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A mismatch on this machine. An error stops a build or a run; a warning may not."""
+
+    id: str
+    level: Level
+    cause: str
+    fix: str
+
+
+def finding(key: str, level: Level, cause: str, fix: str | None = None) -> Finding:
+    """Report a known failure. Without an exact ``fix``, the catalogue's is given."""
+    failure = catalogue()[key]
+    return Finding(id=failure.id, level=level, cause=cause, fix=fix or failure.fix)
+
+
+def pip_install(interpreter: Interpreter, *arguments: str) -> str:
+    """A command for this very Python, marked as code."""
+    # cmd would take an unquoted < or > for a redirection. Double quotes suit every shell.
+    words = (f'"{word}"' if {"<", ">"} & set(word) else word for word in arguments)
+    return f"`{process.quote([interpreter.executable])} -m pip install {' '.join(words)}`"

@@ -1,0 +1,127 @@
+"""Find the C++ compiler that nvcc and the rest of a build will use."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sagepatch.errors import BadInput, MachineLacks
+from sagepatch.machine.compatibility import numbers
+from sagepatch.machine.toolkit import Toolkit
+from sagepatch.machine.visual_studio import find_msvc
+from sagepatch.support import process
+
+COMPILER_VARIABLES = ("CUDAHOSTCXX", "NVCC_CCBIN", "CXX")
+"""In order of precedence: the first two speak of nvcc in particular."""
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostCompiler:
+    path: Path
+    kind: Literal["gcc", "clang", "msvc"]
+    version: str
+    """The compiler's own number: ``12.2.0``, or ``19.44`` for cl.exe."""
+    chosen_by: str | None = None
+    """The environment variable that named it, if one did."""
+
+    def suits(self, toolkit: Toolkit | None) -> bool:
+        """Whether the toolkit's nvcc accepts it. Only limits that are known can fail."""
+        major, minor = numbers(self.version)[:2]
+        if toolkit and toolkit.newest_gcc and self.kind == "gcc":
+            return major <= toolkit.newest_gcc
+        if toolkit and toolkit.msvc_range and self.kind == "msvc":
+            return toolkit.msvc_range[0] <= major * 100 + minor <= toolkit.msvc_range[1]
+        return True
+
+
+def find_host_compiler(toolkit: Toolkit | None) -> HostCompiler | None:
+    """The compiler that a variable names, else the default, else the newest g++ that suits.
+
+    When none suits the toolkit this is the default, so that a message can name it. On Windows,
+    where nvcc works with MSVC alone, the developer prompt takes the place of the variables.
+    """
+    if sys.platform == "win32":
+        if msvc := find_msvc(toolkit):
+            major, minor = divmod(msvc.msc_ver, 100)
+            return HostCompiler(path=msvc.cl, kind="msvc", version=f"{major}.{minor}")
+        return None
+    for variable in COMPILER_VARIABLES:
+        if value := os.environ.get(variable, "").strip():
+            return _named(variable, value)
+    default = None
+    for compiler in filter(None, map(_inspect, _candidates())):
+        if compiler.suits(toolkit):
+            return compiler
+        default = default or compiler
+    return default
+
+
+def _named(variable: str, value: str) -> HostCompiler:
+    program = _program_in(value)
+    if compiler := program and _inspect(_cxx_driver(program), variable):
+        return compiler
+    raise BadInput(
+        f"{variable} is set to '{value}', which is not a gcc or clang that runs.",
+        f"Set {variable} to a C++ compiler, such as g++, or unset it.",
+    )
+
+
+def _program_in(value: str) -> Path | None:
+    """A variable may hold a path, a folder (for nvcc), or a command such as ``ccache g++ -m64``."""
+    found = shutil.which(value) or shutil.which("g++", path=value)
+    if not found:
+        try:
+            words = [word for word in shlex.split(value) if Path(word).name not in _LAUNCHERS]
+        except ValueError:
+            return None
+        found = shutil.which(words[0]) if words else None
+    return Path(found).absolute() if found else None
+
+
+def _cxx_driver(program: Path) -> Path:
+    """nvcc is content with gcc, but only g++ links the C++ library."""
+    name = re.sub(r"(gcc|clang)(?=(-[\d.]+)?$)", _plus_plus, program.name)
+    return program.with_name(name) if program.with_name(name).is_file() else program
+
+
+def _plus_plus(found: re.Match[str]) -> str:
+    return "g++" if found[1] == "gcc" else "clang++"
+
+
+def _candidates() -> Iterator[Path]:
+    numbered = {
+        path.name
+        for folder in os.get_exec_path()
+        for path in Path(folder).glob("g++-*")
+        if re.fullmatch(r"g\+\+-\d+", path.name)
+    }
+    newest_first = sorted(numbered, key=lambda name: -int(name.rpartition("-")[2]))
+    for name in ("g++", "c++", *newest_first, "clang++"):
+        if found := shutil.which(name):
+            yield Path(found).absolute()
+
+
+def _inspect(program: Path, chosen_by: str | None = None) -> HostCompiler | None:
+    # Macros are the same in every locale and distribution, which --version is not.
+    try:
+        listing = process.run([program, "-dM", "-E", "-x", "c++", "-"], timeout=60).output
+    except MachineLacks:
+        return None
+    macros = dict(re.findall(r"^#define (\w+) (\d+)\s*$", listing, re.MULTILINE))
+    kind: Literal["gcc", "clang"] = "clang" if "__clang_major__" in macros else "gcc"
+    names = {
+        "gcc": ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"),
+        "clang": ("__clang_major__", "__clang_minor__", "__clang_patchlevel__"),
+    }[kind]
+    if names[0] not in macros:
+        return None
+    version = ".".join(macros.get(name, "0") for name in names)
+    return HostCompiler(path=program, kind=kind, version=version, chosen_by=chosen_by)
