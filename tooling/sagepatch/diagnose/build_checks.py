@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sagepatch.diagnose.findings import Finding, finding
+from sagepatch.diagnose.findings import Finding, errors_first, finding
 from sagepatch.diagnose.torch_checks import check_headers, check_torch
 from sagepatch.machine.compatibility import numbers, series
 from sagepatch.machine.compiler import HostCompiler
@@ -22,13 +22,12 @@ def build_findings(
     interpreter: Interpreter, toolkit: Toolkit | None, compiler: HostCompiler | None
 ) -> list[Finding]:
     """What would stop a build (``error``) or might spoil it (``warning``), errors first."""
-    found = [
+    return errors_first(
         *check_torch(interpreter),
         *check_toolchain(interpreter, toolkit, compiler),
         # On Windows, the builder fetches its own copy.
         *([] if interpreter.is_windows else check_headers(interpreter, "error")),
-    ]
-    return sorted(found, key=lambda one: one.level != "error")
+    )
 
 
 def check_toolchain(

@@ -28,6 +28,10 @@ def finding(key: str, level: Level, cause: str, fix: str | None = None) -> Findi
     return Finding(id=failure.id, level=level, cause=cause, fix=fix or failure.fix)
 
 
+def errors_first(*findings: Finding) -> list[Finding]:
+    return sorted(findings, key=lambda one: one.level != "error")
+
+
 def pip_install(interpreter: Interpreter, *arguments: str) -> str:
     """A command for this very Python, marked as code."""
     # cmd would take an unquoted < or > for a redirection. Double quotes suit every shell.
