@@ -1,0 +1,30 @@
+"""sagepatch verify"""
+
+from __future__ import annotations
+
+import argparse
+
+from sagepatch.cli import series_options as options
+from sagepatch.cli.ui import Outcome, Ui
+from sagepatch.series.verify import ERROR, verify
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="treat warnings as errors")
+    options.add_upstream_option(parser)
+
+
+def run(args: argparse.Namespace, ui: Ui) -> Outcome:
+    with options.open_series(args, ui) as opened:
+        series = opened.snapshot.series
+        targets = series.targets or (options.host_target(series, ui),)
+        verdict = verify(opened.root, opened.snapshot, opened.upstream, targets, strict=args.strict)
+    width = max(len(target.name) for target in targets)
+    for target in targets:
+        count = options.plural(len(series.selection(target)), "patch")
+        ui.say(f"{target.name:{width}}  {verdict.targets.get(target.name, 'failed')}  {count}")
+    for problem in verdict.problems:
+        ui.say(f"{problem.level}: {problem.cause}", "red" if problem.level == ERROR else "yellow")
+        ui.say(f"  {problem.fix}")
+    ui.say(f"{options.plural(len(verdict.problems), 'problem')}.")
+    return Outcome(verdict, 0 if verdict.ok else 1)

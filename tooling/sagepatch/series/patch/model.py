@@ -1,0 +1,59 @@
+"""A patch file, as plain frozen data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hunk:
+    line: int
+    """The line of its ``@@`` in the patch file."""
+    start: int
+    """How many lines of the old file come before it."""
+    rows: tuple[bytes, ...]
+    """Each begins with a space, ``-`` or ``+``. The last line of a file may lack its newline."""
+
+    @property
+    def before(self) -> list[bytes]:
+        return [row[1:] for row in self.rows if row[:1] != b"+"]
+
+
+@dataclass(frozen=True)
+class BinaryHunk:
+    is_delta: bool
+    data: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileDiff:
+    """What a patch does to one file. A path is None where the file is created or deleted."""
+
+    line: int
+    old_path: str | None
+    new_path: str | None
+    other_paths: tuple[str, ...] = ()
+    """What else a plain diff may mean, as with ``diff -u name name.new``."""
+    is_copy: bool = False
+    new_mode: str | None = None
+    old_id: str | None = None
+    new_id: str | None = None
+    hunks: tuple[Hunk, ...] = ()
+    binary: BinaryHunk | None = None
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+    @property
+    def is_move(self) -> bool:
+        """Whether this is a rename or a copy."""
+        return bool(self.old_path and self.new_path and self.old_path != self.new_path)
+
+
+@dataclass(frozen=True)
+class Patch:
+    name: str
+    header: bytes
+    """Everything before the first diff."""
+    diffs: tuple[FileDiff, ...]

@@ -1,0 +1,67 @@
+"""File names as diffs spell them: quoted, prefixed, and followed by a time stamp."""
+
+from __future__ import annotations
+
+import re
+
+from sagepatch.series.paths import to_bytes, to_text
+
+_ESCAPES = dict(zip(b'abtnvfr"\\', b'\a\b\t\n\v\f\r"\\', strict=True))
+_LETTERS = {byte: letter for letter, byte in _ESCAPES.items()}
+_QUOTED = rb'"(?:[^"\\]|\\.)*"'
+_STAMP = re.compile(rb"\t.*| +\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*")
+# `diff -N` gives an absent file the time zero, in the local time zone.
+_TIME_ZERO = re.compile(rb"(1970-01-01|1969-12-31) (\d\d):(\d\d):00(?:\.0+)? ([-+])(\d\d):?(\d\d)")
+
+
+def quote(path: str) -> bytes:
+    raw = to_bytes(path)
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: _escape(found[0][0]), raw)
+    return raw if escaped == raw else b'"%s"' % escaped
+
+
+def unquote(raw: bytes) -> str:
+    if re.fullmatch(_QUOTED, raw):
+        raw = re.sub(rb"\\([0-3][0-7]{2}|.)", lambda found: _unescape(found[1]), raw[1:-1])
+    return to_text(raw)
+
+
+def label_name(label: bytes) -> str | None:
+    """The name after ``---`` or ``+++``; None if it says that there is no such file."""
+    quoted = re.match(_QUOTED, label)
+    raw = quoted[0] if quoted else _STAMP.sub(b"", label)
+    if raw == b"/dev/null" or _is_time_zero(label[len(raw) :]):
+        return None
+    return unquote(raw)
+
+
+def git_names(words: bytes) -> tuple[str, str] | None:
+    """Split what follows ``diff --git``, where that is possible without the later lines."""
+    if found := re.fullmatch(rb"(%s) (.+)|(.+?) (%s)" % (_QUOTED, _QUOTED), words):
+        return unquote(found[1] or found[3]), unquote(found[2] or found[4])
+    for space in re.finditer(b" ", words):
+        old, new = words[: space.start()], words[space.end() :]
+        if old == new or (b"/" in old and old.partition(b"/")[2] == new.partition(b"/")[2]):
+            return to_text(old), to_text(new)
+    return None
+
+
+def strip(name: str, levels: int) -> str | None:
+    """Drop leading folders, as ``patch -p`` does. None if there are too few."""
+    parts = re.split("/+", name)[levels:]
+    return "/".join(part for part in parts if part != ".") if parts else None
+
+
+def _escape(byte: int) -> bytes:
+    return b"\\%c" % _LETTERS[byte] if byte in _LETTERS else b"\\%03o" % byte
+
+
+def _unescape(code: bytes) -> bytes:
+    return bytes([int(code, 8) if len(code) == 3 else _ESCAPES.get(code[0], code[0])])
+
+
+def _is_time_zero(stamp: bytes) -> bool:
+    if not (found := _TIME_ZERO.search(stamp)):
+        return False
+    local = int(found[2]) * 60 + int(found[3]) - 24 * 60 * (found[1] == b"1969-12-31")
+    return local == (int(found[5]) * 60 + int(found[6])) * (-1 if found[4] == b"-" else 1)

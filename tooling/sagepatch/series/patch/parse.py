@@ -1,0 +1,298 @@
+"""Read a patch strictly: every line after the header is accounted for, or it is an error."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from sagepatch.errors import BadInput
+from sagepatch.series.patch import binary, names
+from sagepatch.series.patch.model import BinaryHunk, FileDiff, Hunk, Patch
+from sagepatch.series.paths import is_safe, show_line
+from sagepatch.series.trees import EXECUTABLE, GITLINK, REGULAR, SYMLINK, split_lines
+from sagepatch.support.text import unicode_encoding
+
+MAIL_START = re.compile(rb"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}\r?$", re.MULTILINE)
+_GIT = b"diff --git "
+_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@(.*)")
+_FACT = re.compile(
+    rb"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity"
+    rb"|index) (.*)"
+)
+_BINARY_NOTICE = re.compile(rb"Binary files .+ and .+ differ$")
+_REMAKE = "Make the patch again with git or diff, or restore it from version control."
+
+
+def parse_patch(
+    name: str, raw: bytes, *, additions_only: bool = False, levels: int | None = None
+) -> Patch:
+    """``levels`` is how many leading folders to drop from names; None means the usual one."""
+    return _Parser(name, undo_conversions(raw), additions_only, levels).patch()
+
+
+def undo_conversions(raw: bytes) -> bytes:
+    """Undo what an editor, a shell or a checkout did to the whole file: UTF-16, BOM, CRLF."""
+    if encoding := unicode_encoding(raw):
+        is_utf8 = encoding == "utf-8-sig"
+        raw = raw[3:] if is_utf8 else raw.decode(encoding, "replace").encode()
+    # No tool ends this line with CR, whatever the endings of the file that it compares.
+    label = re.search(rb"^(?:diff --git |\+\+\+ ).*\n", raw, re.MULTILINE)
+    return raw.replace(b"\r\n", b"\n") if label and label[0].endswith(b"\r\n") else raw
+
+
+class _Parser:
+    def __init__(self, name: str, raw: bytes, additions_only: bool, levels: int | None) -> None:
+        self.name = name
+        self.lines = split_lines(raw)
+        self.additions_only = additions_only
+        self.levels = levels
+        self.at = 0
+
+    def patch(self) -> Patch:
+        self._skip_header()
+        header = b"".join(self.lines[: self.at])
+        diffs = []
+        while self._next_diff():
+            start = self.at
+            diff = self._git_diff() if self._peek().startswith(_GIT) else self._plain_diff()
+            for path in (diff.old_path, diff.new_path):
+                if path is not None and not is_safe(path):
+                    cause = f"The path '{path}' leads outside the source, or into .git"
+                    raise self._error(cause, "Use paths relative to upstream's top folder.", start)
+            if self.additions_only:
+                self._check_additions(diff)
+            diffs.append(diff)
+        if not diffs:
+            raise BadInput(
+                f"{self.name} holds no unified diff.",
+                "Make it with 'git format-patch', 'git diff' or 'diff -u'.",
+            )
+        return Patch(self.name, header, tuple(diffs))
+
+    def _peek(self, ahead: int = 0) -> bytes:
+        index = self.at + ahead
+        return self.lines[index] if 0 <= index < len(self.lines) else b""
+
+    def _error(self, cause: str, next_step: str = _REMAKE, index: int | None = None) -> BadInput:
+        line = (self.at if index is None else index) + 1
+        return BadInput(f"{self.name}, line {line}: {cause}.", next_step, details={"line": line})
+
+    def _at_labels(self) -> bool:
+        return self._peek().startswith(b"--- ") and self._peek(1).startswith(b"+++ ")
+
+    def _skip_header(self) -> None:
+        """Pass over prose. In a mail, all before the ``---`` line is prose, whatever it quotes."""
+        if MAIL_START.match(self._peek()) and b"---\n" in self.lines[self.at :]:
+            rule = self.lines.index(b"---\n", self.at)
+            if re.match(rb"\n|diff --git | \S.* \| ", b"".join(self.lines[rule + 1 : rule + 2])):
+                skipped = self.lines[self.at + 1 : rule]
+                if not any(map(MAIL_START.match, skipped)):
+                    self.at = rule
+        while (line := self._peek()) and not (line.startswith(_GIT) or self._at_labels()):
+            if _HUNK.match(line) and self._peek(-1).startswith((b"--- ", b"+++ ")):
+                raise self._error("This hunk lacks its '---' or '+++' line")
+            if _BINARY_NOTICE.match(line) and self._peek(1).startswith((b"diff ", b"--- ")):
+                raise self._no_binary_data()
+            self.at += 1
+
+    def _next_diff(self) -> bool:
+        while (line := self._peek()) and not (line.startswith(_GIT) or self._at_labels()):
+            if line in (b"-- \n", b"--\n") and self._at_signature():
+                self.at += 1
+            elif MAIL_START.match(line):
+                self._skip_header()
+                continue
+            elif _BINARY_NOTICE.match(line):
+                raise self._no_binary_data()
+            elif line.startswith((b"+", b"-", b"@@", b" ", b"<<<<<<<")) and line.strip():
+                cause = (
+                    f"'{show_line(line)}' stands outside any hunk; the counts after @@ are wrong"
+                )
+                raise self._error(cause)
+            self.at += 1
+        return bool(line)
+
+    def _at_signature(self) -> bool:
+        return bool(self._peek(1)) and not self._peek(1).startswith((b"+", b"-", b"@@", b" "))
+
+    def _no_binary_data(self) -> BadInput:
+        return self._error(
+            "The patch says that a binary file differs, but lacks its contents",
+            "Make it again with 'git diff --binary'.",
+        )
+
+    def _labels(self) -> tuple[str | None, str | None]:
+        old, new = (names.label_name(self._peek(ahead)[4:].rstrip(b"\n")) for ahead in (0, 1))
+        if old is None and new is None:
+            raise self._error("Neither of the two file names is a file")
+        self.at += 2
+        if not self._peek().startswith(b"@@"):
+            raise self._error("A hunk should start here")
+        return old, new
+
+    def _strip(self, name: str, usual: int, index: int) -> str:
+        if self.levels is None and (name.startswith(("/", "../")) or "/" not in name):
+            return name
+        levels = usual if self.levels is None else self.levels
+        if not (path := names.strip(name, levels)):
+            raise self._error(f"'{name}' has too few folders for -p{levels}", "Lower -p.", index)
+        return path
+
+    def _plain_diff(self) -> FileDiff:
+        start = self.at
+        old, new = self._labels()
+        path = self._strip(new or old or "", 1, start)
+        others = [names.strip(old, 1 if self.levels is None else self.levels)] if old else []
+        if self.levels is None and not (old or "").startswith("a/"):
+            others += [names.strip(name, 0) for name in (new, old) if name]
+        return FileDiff(
+            line=start + 1,
+            old_path=path if old else None,
+            new_path=path if new else None,
+            other_paths=tuple(other for other in others if other and is_safe(other)),
+            hunks=self._hunks(),
+        )
+
+    def _git_diff(self) -> FileDiff:
+        start = self.at
+        pair = names.git_names(self._peek()[len(_GIT) :].rstrip(b"\n"))
+        self.at += 1
+        facts = {}
+        while fact := _FACT.match(self._peek()):
+            facts[fact[1].decode()] = fact[2]
+            self.at += 1
+        labels = self._labels() if self._at_labels() else pair
+        old, new = self._git_paths(facts, labels, int(not pair or pair[0] != pair[1]), start)
+        ids = re.match(rb"([0-9a-f]+)\.\.([0-9a-f]+)", facts.get("index", b""))
+        diff = FileDiff(
+            line=start + 1,
+            old_path=old,
+            new_path=new,
+            is_copy="copy from" in facts,
+            new_mode=self._new_mode(facts, start),
+            old_id=ids[1].decode() if ids else None,
+            new_id=ids[2].decode() if ids else None,
+        )
+        if self._peek() == b"GIT binary patch\n":
+            return replace(diff, binary=self._binary())
+        if _BINARY_NOTICE.match(self._peek()):
+            if new is not None:
+                raise self._no_binary_data()
+            self.at += 1
+        elif self._peek(-1).startswith(b"+++ "):
+            return replace(diff, hunks=self._hunks())
+        elif _promises_hunks(diff):
+            raise self._error(f"The changes to {diff.path} are missing")
+        return diff
+
+    def _git_paths(
+        self,
+        facts: dict[str, bytes],
+        labels: tuple[str | None, str | None] | None,
+        usual: int,
+        start: int,
+    ) -> tuple[str | None, str | None]:
+        for verb in ("rename", "copy"):
+            if f"{verb} from" in facts and f"{verb} to" in facts:
+                moved = [names.unquote(facts[f"{verb} {end}"]) for end in ("from", "to")]
+                if self.levels:  # These lines have no a/ or b/ to lose.
+                    moved = [self._strip(f"a/{name}", 1, start) for name in moved]
+                return moved[0], moved[1]
+        if labels is None:
+            raise self._error("The file's name cannot be read", index=start)
+        old, new = (name and self._strip(name, usual, start) for name in labels)
+        return (
+            None if "new file mode" in facts else old and (new or old),
+            None if "deleted file mode" in facts else new,
+        )
+
+    def _new_mode(self, facts: dict[str, bytes], start: int) -> str | None:
+        if any(value.endswith(GITLINK.encode()) for key, value in facts.items() if "mode" in key):
+            raise self._error(
+                "The patch changes a submodule", "Keep a series for that repository.", start
+            )
+        mode = facts.get("new file mode", facts.get("new mode", b"")).strip().decode("latin-1")
+        if mode in ("", SYMLINK):
+            return mode or None
+        if not re.fullmatch("100[0-7]{3}", mode):
+            raise self._error(f"'{mode}' is not a file mode", index=start)
+        return EXECUTABLE if int(mode, 8) & 0o100 else REGULAR
+
+    def _hunks(self) -> tuple[Hunk, ...]:
+        hunks = []
+        while self._peek().startswith(b"@@"):
+            if not (found := _HUNK.match(self._peek())):
+                raise self._error(f"'{show_line(self._peek())}' is not a hunk's first line")
+            if self.additions_only and (found[2] != b"0" or found[5]):
+                what = (
+                    "text after the closing @@" if found[2] == b"0" else "context or removed lines"
+                )
+                raise self._not_additions(f"This hunk has {what}", self.at)
+            old, new, line = int(found[2] or 1), int(found[4] or 1), self.at + 1
+            self.at += 1
+            hunks.append(Hunk(line, max(int(found[1]) - bool(old), 0), self._rows(old, new, line)))
+        return tuple(hunks)
+
+    def _rows(self, old: int, new: int, first: int) -> tuple[bytes, ...]:
+        rows = []
+        while old or new:
+            row = b" \n" if self._peek() == b"\n" else self._peek()  # Editors trim that space.
+            sign = row[:1]
+            old -= sign in (b" ", b"-")
+            new -= sign in (b" ", b"+")
+            if sign not in (b" ", b"-", b"+") or old < 0 or new < 0:
+                if self.additions_only and sign in (b" ", b"-"):
+                    raise self._not_additions("This is a context or removed line", self.at)
+                raise self._error(
+                    f"The hunk on line {first} does not have the lines that it counts"
+                )
+            if not row.endswith(b"\n"):
+                if sign == b"+" and not self.additions_only:  # There, the blob id would tell.
+                    raise self._error("The patch ends in the middle of a line, as if cut short")
+                row += b"\n"
+            self.at += 1
+            if self._peek().startswith(b"\\"):
+                row = row[:-1]
+                self.at += 1
+            rows.append(row)
+        return tuple(rows)
+
+    def _binary(self) -> BinaryHunk:
+        self.at += 1
+        hunks = []
+        while found := re.match(rb"(literal|delta) (\d+)$", self._peek()):
+            start = self.at
+            while self._peek().strip():
+                self.at += 1
+            try:
+                body = self.lines[start + 1 : self.at]
+                hunks.append(binary.decode_hunk(found[1], int(found[2]), body))
+            except ValueError as error:
+                raise self._error(f"The binary data is unusable: {error}", index=start) from error
+            self.at += 1
+        if not hunks:
+            raise self._no_binary_data()
+        return hunks[0]  # A second one is the way back.
+
+    def _check_additions(self, diff: FileDiff) -> None:
+        if diff.new_path is None or diff.is_move or diff.binary:
+            what = "is binary" if diff.binary else "is deleted, renamed or copied"
+            raise self._not_additions(f"{diff.old_path or diff.path} {what}", diff.line - 1)
+        if diff.hunks and {len(diff.old_id or ""), len(diff.new_id or "")} not in ({40}, {64}):
+            cause = f"The diff of {diff.path} lacks an 'index' line with two full blob ids"
+            raise self._not_additions(cause, diff.line - 1)
+
+    def _not_additions(self, cause: str, index: int) -> BadInput:
+        return self._error(
+            f"{cause}, which an additions-only series does not allow",
+            "Let 'sagepatch import' or 'sagepatch refresh' write the patch.",
+            index,
+        )
+
+
+def _promises_hunks(diff: FileDiff) -> bool:
+    """Whether the lines of a git header that has no hunk after it say that contents change."""
+    if diff.old_id and diff.new_id:
+        empty = ("0000", "e69d", "473a")  # No file, and the empty blob under each hash.
+        return diff.old_id != diff.new_id and not {diff.old_id[:4], diff.new_id[:4]} <= {*empty}
+    return diff.old_path == diff.new_path and not diff.new_mode

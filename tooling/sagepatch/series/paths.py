@@ -1,0 +1,41 @@
+"""Paths inside a tree: text with forward slashes, in which bytes that are not UTF-8 survive."""
+
+from __future__ import annotations
+
+import re
+
+# Also the spellings that Windows and macOS take for .git.
+_FORBIDDEN = re.compile(r"\.{0,2}|(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+def to_text(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path stays inside its tree, and out of .git, on every system."""
+    if "\0" in path or re.match(r"[A-Za-z]:[/\\]", path):
+        return False
+    parts = _INVISIBLE.sub("", path).split("/")
+    pieces = [piece for part in parts for piece in part.rstrip("\\").split("\\") if piece]
+    return all(parts) and path[0] != "\\" and not any(map(_FORBIDDEN.fullmatch, pieces))
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a path, outermost first."""
+    return [path[: found.start()] for found in re.finditer("/", path)]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(f"{folder}/")
+
+
+def show_line(line: bytes) -> str:
+    """A line of a file, for a message."""
+    text = line.removesuffix(b"\n").decode("utf-8", "backslashreplace").replace("\r", "\\r")
+    return text if len(text) <= 160 else f"{text[:160]}..."

@@ -1,0 +1,127 @@
+"""Find a series and read its files."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sagepatch.errors import BadInput
+from sagepatch.series import journal
+from sagepatch.series.manifest import parse_manifest
+from sagepatch.series.model import MANIFEST, PATCHES, STATE, Series
+from sagepatch.series.patch.model import Patch
+from sagepatch.series.patch.parse import parse_patch
+from sagepatch.series.replay import Stack
+from sagepatch.series.upstream import Upstream
+from sagepatch.support.files import read_limited, shipped_dir
+from sagepatch.support.progress import SILENT, Progress
+
+MAX_MANIFEST_BYTES = 2_000_000
+MAX_PATCH_BYTES = 64_000_000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A series with the bytes of all its files."""
+
+    series: Series
+    manifest: bytes
+    files: Mapping[str, bytes]
+    """The listed patches that exist, by their names in series.yaml."""
+
+    @classmethod
+    def of(
+        cls, manifest: bytes, read: Callable[[str], bytes | None], name: str = MANIFEST
+    ) -> Snapshot:
+        """``read`` takes a patch's name, and returns None if there is no such file."""
+        series = parse_manifest(manifest, name)
+        files = {entry.file: read(entry.file) for entry in series.entries}
+        return cls(series, manifest, {name: raw for name, raw in files.items() if raw is not None})
+
+    def repeated(self) -> list[str]:
+        counts = Counter(entry.file for entry in self.series.entries)
+        return [name for name, count in counts.items() if count > 1]
+
+    def patch(self, name: str) -> Patch:
+        if name not in self.files:
+            raise BadInput(
+                f"{MANIFEST} lists {name}, but {PATCHES}/{name} is missing.",
+                "Restore the file, or correct its name.",
+            )
+        return parse_patch(name, self.files[name], additions_only=self.series.additions_only)
+
+    def stack(self, upstream: Upstream) -> Stack:
+        for name in self.repeated():
+            raise listed_twice(name)
+        patches = {entry.file: self.patch(entry.file) for entry in self.series.entries}
+        return Stack(self.series, patches, upstream.tree(self.series.commit))
+
+    def fingerprint(self) -> str:
+        """Changes with the commit, the format, and the order and bytes of the patches."""
+        digest = hashlib.sha256(ascii((self.series.commit, self.series.format)).encode())
+        for name, raw in self.files.items():
+            digest.update(ascii((name, len(raw))).encode() + raw)
+        return digest.hexdigest()
+
+    def writes_over(self, old: Snapshot) -> dict[str, bytes | None]:
+        """The files to write, and to delete, to turn ``old`` into this."""
+        gone = {f"{PATCHES}/{name}": None for name in old.files if name not in self.files}
+        kept = {f"{PATCHES}/{name}": raw for name, raw in self.files.items()}
+        return {**gone, **kept, MANIFEST: self.manifest}
+
+
+def listed_twice(name: str) -> BadInput:
+    return BadInput(
+        f"{MANIFEST} lists {name} more than once.",
+        "Keep one entry. A condition can name several platforms: {platform: [windows, linux]}.",
+    )
+
+
+def find_root(directory: Path | None = None) -> Path:
+    """The folder of the series: ``directory``, else here or above, else the shipped one."""
+    if directory is not None:
+        root = directory.expanduser().resolve()
+        root = root.parent if root.name == MANIFEST and root.is_file() else root
+        if not (root / MANIFEST).is_file():
+            near = [path.name for path in root.glob("[sS]eries.*")]
+            raise BadInput(
+                f"There is no {MANIFEST} in {root}.",
+                f"Rename {near[0]}." if near else "Correct -C, or start one: 'sagepatch init URL'.",
+            )
+        return root
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        in_work_tree = folder.parent.name == STATE  # Upstream may have a series.yaml too.
+        if (folder / MANIFEST).is_file() and not in_work_tree:
+            return folder
+    return shipped_dir()
+
+
+def load_series(root: Path, progress: Progress = SILENT) -> Series:
+    """Read series.yaml alone."""
+    return parse_manifest(_manifest(root, progress))
+
+
+def load_snapshot(root: Path, progress: Progress = SILENT) -> Snapshot:
+    def read(name: str) -> bytes | None:
+        path = root / PATCHES / name
+        return read_limited(path, MAX_PATCH_BYTES, "The patch") if path.is_file() else None
+
+    return Snapshot.of(_manifest(root, progress), read)
+
+
+def patch_files(root: Path) -> list[str]:
+    """The names of the files under patches/ that look like patches, listed or not."""
+    folder = root / PATCHES
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in (".patch", ".diff"))
+    return sorted(path.relative_to(folder).as_posix() for path in found if path.is_file())
+
+
+def _manifest(root: Path, progress: Progress) -> bytes:
+    if journal.is_unfinished(root):
+        with journal.writing(root, progress):
+            pass
+    return read_limited(root / MANIFEST, MAX_MANIFEST_BYTES, "The series")
