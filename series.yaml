@@ -22,3 +22,18 @@ patches:
   - file: kernel-import-hidden.patch
   - file: ada-old-cuda.patch
     when: {cuda: "<12.8"}
+  - file: package-requirements.patch
+  - file: torch-picks-cxx-standard.patch
+  - file: current-stream.patch
+  - file: zero-v-channel.patch
+  - file: zero-fill-v-tile.patch
+  - file: triton-causal-tail.patch
+  - file: triton-additive-mask.patch
+  - file: large-values.patch
+  - file: any-strides.patch
+  - file: torch-stand-in.patch
+  - file: fullgraph-compile.patch
+  - file: offset-overflow.patch
+  - file: short-sequences.patch
+  - file: sa3-keep-key.patch
+  - file: sa3-stand-in.patch
