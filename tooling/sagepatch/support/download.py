@@ -30,7 +30,7 @@ from sagepatch.support.text import human_size
 MAX_DOWNLOAD_BYTES = 4_000_000_000
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 _USER_INFO = re.compile(r"(://)[^/\s]*@")
-_QUERY_VALUE = re.compile(r"([?&](?!download=)[\w.%~-]+=)[^&#\s\"']+")
+_QUERY_VALUE = re.compile(r"([?&](?!download=|raw=)[\w.%~-]+=)[^&#\s\"']+")
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|!--)", re.IGNORECASE)
 _T = TypeVar("_T")
 
@@ -127,6 +127,15 @@ def download(
     return destination
 
 
+def require_space(folder: Path, size: int, what: str) -> None:
+    """Refuse work that would fill the disk. ``what`` names it, as in "The download"."""
+    if size > (free := shutil.disk_usage(folder).free):
+        raise MachineLacks(
+            f"{what} needs {human_size(size)} in {folder}, where {human_size(free)} is free.",
+            "Free some space on that disk, and run the command again.",
+        )
+
+
 def _copy(source: Path, part: Path, limit: int) -> None:
     if not source.is_file():
         raise BadInput(f"There is no file {source}.", "Check the path.")
@@ -151,6 +160,7 @@ def _transfer(url: str, part: Path, limit: int, network: Network, advance: Advan
         if start and (start != have or identity.read_text(encoding="ascii") != mark):
             _forget(part)
             raise http.client.HTTPException("the file changed on the server")
+        require_space(part.parent, min(total or 0, limit) - start, "The download")
         with part.open("ab" if start else "wb") as stream:
             identity.write_text(mark, encoding="ascii")
             for block in _blocks(response, url, start, limit):

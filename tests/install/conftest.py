@@ -1,0 +1,73 @@
+import importlib.metadata
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from sagepatch.install import installer
+from sagepatch.machine import compatibility
+from sagepatch.machine.gpus import Driver, Gpu
+from sagepatch.support import download
+from tests.install.helpers import Environment, Server, comfyui, torch, triton
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch, tmp_path):
+    """Every default address leads to this server, and the machine has no GPU."""
+    running = Server()
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "CONDA_", "VIRTUAL_ENV")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_CACHE_DIR", str(tmp_path / "pip-cache"))
+    monkeypatch.setenv("PIP_INDEX_URL", f"{running.url}/simple/")
+    monkeypatch.setenv("PIP_RETRIES", "0")
+    monkeypatch.setenv("SAGEPATCH_INDEX", running.index)
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setattr(
+        compatibility,
+        "torch_index_url",
+        lambda cuda: f"{running.url}/{compatibility.cuda_tag(cuda)}",
+    )
+    monkeypatch.setattr(installer, "find_driver", lambda: None)
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.chdir(tmp_path)
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    def plug_in(arch="8.9", driver="575.57.08"):
+        monkeypatch.setattr(installer, "find_driver", lambda: Driver(driver, (Gpu("Card", arch),)))
+
+    return plug_in
+
+
+@pytest.fixture(scope="session")
+def pip_folder(tmp_path_factory):
+    """A folder that holds pip and nothing else."""
+    folder, pip = tmp_path_factory.mktemp("pip"), importlib.metadata.distribution("pip")
+    for name in ("pip", f"pip-{pip.version}.dist-info"):
+        shutil.copytree(pip.locate_file(name), folder / name)
+    return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    return comfyui(tmp_path / "My ComfyUI é")
+
+
+@pytest.fixture
+def bare(root, pip_folder):
+    """ComfyUI's environment, with nothing in it."""
+    return Environment(root / "venv", pip_folder)
+
+
+@pytest.fixture
+def env(bare):
+    """ComfyUI's environment, with a CUDA torch and its Triton."""
+    bare.add(torch(), triton())
+    return bare

@@ -1,0 +1,187 @@
+"""Ask pip which wheels to use, and have it unpack them. It never changes an environment."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from sagepatch.diagnose import explain_text
+from sagepatch.errors import CheckFailed, MachineLacks, SagepatchError
+from sagepatch.install.plan import Request
+from sagepatch.install.wheel import UnusableWheel, Wheel, wheel_at, with_credentials
+from sagepatch.machine.compatibility import numbers
+from sagepatch.machine.interpreter import Interpreter
+from sagepatch.support import process
+from sagepatch.support.download import redact
+from sagepatch.support.progress import Progress
+
+_FIRST_WITH_REPORTS = (22, 2)
+# Settings of the user's that would send files elsewhere, or hide what pip has to say.
+_OVERRIDES = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_QUIET": "0", "PIP_PRE": "0"}
+_DROPPED = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_UPGRADE", "PIP_FORCE_REINSTALL")
+_OFFLINE = re.compile(r"ConnectionError|ProxyError|SSLError|Timeout|connection broken|time limit")
+
+
+class Pip:
+    """The pip of one interpreter."""
+
+    def __init__(
+        self, python: Interpreter, request: Request, progress: Progress, *, may_write: bool = True
+    ) -> None:
+        self._python = python
+        self._request = request
+        self._progress = progress
+        self._use_cache = may_write and not request.pip.no_cache
+
+    def versions(self, package: str, extra_index: str | None) -> list[Version]:
+        """The releases on offer for this interpreter."""
+        finished = self._run("index", "versions", package, *self._sources(extra_index))
+        listed = re.search(r"^Available versions: (.*)", finished.output, re.MULTILINE)
+        if not listed and _OFFLINE.search(finished.tail(50)):
+            self._progress.warn(f"pip could not reach an index: {redact(finished.tail(3))}")
+        found = []
+        for word in listed[1].split(",") if listed else ():
+            with suppress(InvalidVersion):
+                found.append(Version(word))
+        return found
+
+    def resolve(
+        self,
+        requirements: Sequence[str],
+        *,
+        pins: Sequence[str] = (),
+        alone: bool = False,
+        extra_index: str | None = None,
+    ) -> list[Wheel]:
+        """The wheels that pip would install. ``pins`` are versions that it may not change.
+
+        ``alone`` looks for just these packages, whatever is installed and whatever they need.
+        """
+        task = f"find {', '.join(requirements)}"
+        with tempfile.TemporaryDirectory(prefix="sagepatch-", ignore_cleanup_errors=True) as folder:
+            report, constraints = Path(folder, "report.json"), Path(folder, "pins.txt")
+            constraints.write_text("\n".join(pins), encoding="utf-8")
+            finished = self._run(
+                *("install", "--dry-run", f"--report={report}", f"--constraint={constraints}"),
+                *(("--ignore-installed", "--no-deps") if alone else ()),
+                *self._sources(extra_index),
+                *requirements,
+            )
+            _check(finished, task)
+            chosen = json.loads(report.read_bytes())["install"]
+        options = self._request.pip
+        indexes = [options.index_url or "", *options.extra_index_urls, extra_index or ""]
+        wheels = []
+        for source in (item["download_info"] for item in chosen):
+            archive = source.get("archive_info", {})
+            fragment = f"#{archive['hash']}" if "hash" in archive else ""
+            try:
+                wheel = wheel_at(source["url"] + fragment)
+            except UnusableWheel as error:
+                raise CheckFailed(
+                    f"To {task}, pip chose {redact(source['url'])}, which is not a wheel.",
+                    "sagepatch never builds from source. Install that package yourself first.",
+                ) from error
+            url = with_credentials(wheel.url, *indexes)
+            wheels.append(replace(wheel, url=url, from_pip=True))
+        return wheels
+
+    def download(self, wheel: Wheel, folder: Path) -> bool:
+        """Try a download with pip's own proxy, certificates and passwords."""
+        url = wheel.url + "".join(f"#{name}={value}" for name, value in wheel.hashes.items())
+        finished = self._run("download", "--no-deps", "--dest", folder, *self._sources(None), url)
+        return finished.ok and (folder / wheel.filename).is_file()
+
+    def unpack(self, wheels: Sequence[Path], prefix: Path) -> None:
+        """Lay wheels out under an empty folder, as they will lie in the environment."""
+        finished = self._run(
+            *("install", "--no-index", "--no-deps", "--ignore-installed", "--no-compile"),
+            *("--no-warn-script-location", f"--prefix={prefix}"),
+            *wheels,
+        )
+        _check(finished, "unpack the wheels")
+
+    def require_unmanaged(self) -> None:
+        """Respect a system's wish to manage its Python alone, unless pip is set up not to."""
+        python = self._python
+        marker = python.base_prefix / f"lib/python{python.minor_version}/EXTERNALLY-MANAGED"
+        if python.prefix == python.base_prefix and marker.is_file():
+            finished = self._run("install", "--dry-run", "--no-index", "pip")
+            if "externally-managed-environment" in finished.output:
+                raise MachineLacks(
+                    f"{python.executable} is managed by the system, and takes no other packages.",
+                    "Use a virtual environment, or set PIP_BREAK_SYSTEM_PACKAGES=1.",
+                )
+
+    def _sources(self, extra_index: str | None) -> Iterator[str]:
+        options, proxy = self._request.pip, self._request.network.proxy
+        yield "--only-binary=:all:"
+        if options.index_url:
+            yield f"--index-url={options.index_url}"
+        for url in filter(None, (*options.extra_index_urls, extra_index)):
+            yield f"--extra-index-url={url}"
+        if proxy:
+            yield f"--proxy={proxy}"
+        yield f"--timeout={self._request.network.timeout}"
+
+    def _run(self, *words: str | Path) -> process.Finished:
+        common = ["--no-input", "--disable-pip-version-check"]
+        argv = [*self._program, *common, *([] if self._use_cache else ["--no-cache-dir"]), *words]
+        env = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+        env |= {**_OVERRIDES, "PYTHONIOENCODING": "utf-8"}
+        self._progress.detail(redact(f"$ {process.quote(argv)}"))
+        return process.stream(
+            argv,
+            lambda line: self._progress.detail(redact(line)),
+            env=env,
+            timeout=self._request.pip.timeout,
+        )
+
+    @cached_property
+    def _program(self) -> list[str | Path]:
+        """The environment's pip. One that uv made has none, so borrow one without adding it."""
+        python = self._python
+        start: list[str | Path] = [python.executable, "-B", *(["-s"] if python.embedded else [])]
+        if numbers(python.packages.get("pip", "")) >= _FIRST_WITH_REPORTS:
+            return [*start, "-m", "pip"]
+        for library in ("Lib", f"lib/python{python.minor_version}"):
+            for bundled in (python.base_prefix / library).glob("ensurepip/_bundled/pip-*.whl"):
+                if numbers(bundled.name.split("-")[1]) >= _FIRST_WITH_REPORTS:
+                    return [*start, bundled / "pip"]
+        ours = importlib.util.find_spec("pip")
+        runner = Path(ours.origin).with_name("__pip-runner__.py") if ours and ours.origin else None
+        if runner and runner.is_file():
+            return [*start, runner]
+        raise MachineLacks(
+            f"{python.executable} has no pip, or one older than 22.2.",
+            "Install or upgrade it, as https://pip.pypa.io/en/stable/installation/ describes.",
+        )
+
+
+def explained(log: str, fallback: str) -> str:
+    """The fix for a failure that ``explain`` knows."""
+    known = [finding for finding in explain_text(log) if finding.id != "unknown"]
+    return f"{known[0].cause} {known[0].fix}" if known else fallback
+
+
+def _check(finished: process.Finished, task: str) -> None:
+    if finished.ok:
+        return
+    kind: type[SagepatchError] = CheckFailed
+    hint = "Check pip's index (--pip-index-url), and see --verbose for all that pip said."
+    if _OFFLINE.search(finished.tail(50)):
+        kind, hint = MachineLacks, "Check the connection, --proxy and --pip-timeout."
+    raise kind(
+        f"pip could not {task}:\n{redact(finished.tail(6))}",
+        f"{explained(finished.output, hint)} Nothing was changed.",
+    )

@@ -1,0 +1,216 @@
+"""Turn a request into a plan. This looks at the machine and the indexes, and writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sagepatch.errors import CheckFailed
+from sagepatch.install import launchers, torch_choice
+from sagepatch.install.installed import distributions
+from sagepatch.install.layouts import Layout
+from sagepatch.install.pip import Pip
+from sagepatch.install.plan import Plan, Request, Step
+from sagepatch.install.sources import Sources, is_installed
+from sagepatch.install.target import Target, target_of
+from sagepatch.install.torch_choice import COMPANIONS, TorchChoice
+from sagepatch.install.triton_choice import TRITONS, newest_gpu, triton_misfit, triton_requirement
+from sagepatch.install.wheel import Wheel
+from sagepatch.machine.compatibility import numbers
+from sagepatch.machine.gpus import Driver
+from sagepatch.machine.interpreter import Interpreter
+from sagepatch.machine.python_dev import missing_python_dev, nuget_url
+from sagepatch.support.download import redact
+from sagepatch.support.progress import Progress
+
+
+class Planner:
+    """Collects the steps of one plan, in the order in which they are decided."""
+
+    def __init__(
+        self,
+        request: Request,
+        layout: Layout,
+        python: Interpreter,
+        driver: Driver | None,
+        pip: Pip,
+        progress: Progress,
+    ) -> None:
+        self._request = request
+        self._layout = layout
+        self._python = python
+        self._driver = driver
+        self._pip = pip
+        self._progress = progress
+        self._steps: list[Step] = []
+        self._wheels: dict[str, Wheel] = {}
+
+    def plan(self, sources: Sources) -> Plan:
+        torch = self._choose_torch(sources)
+        target = target_of(self._python, torch.version, torch.cuda)
+        # Before Triton, which takes pip a while: with no wheel there is nothing to do.
+        packages = [self._choose_package(name, sources, target) for name in sources.packages]
+        self._warn_about_machine(torch)
+        self._add_torch(torch)
+        triton = self._add_triton(torch)
+        for wheel in packages:
+            self._add_package(wheel, target, named_by_user=sources.is_given(wheel.name))
+        names = [wheel.name for wheel in packages]
+        new = [name for name in (*COMPANIONS, *names) if name in self._wheels]
+        if new:
+            summary = (
+                f"add what {', '.join(new)} needs and is missing; change nothing that is there"
+            )
+            self._steps.append(Step("requirements", ", ".join(new), summary))
+        python_dev_url = self._add_python_dev()
+        scripts = self._add_launchers()
+        family = [name for name in ("torch", *COMPANIONS) if name in self._wheels]
+        verified = tuple(dict.fromkeys((*family, *triton, *names)))
+        selftest = " and compare its results with torch's" if self._will_compute() else ""
+        summary = f"import {', '.join(verified)} with the compiled modules{selftest}"
+        self._steps.append(Step("verify", ", ".join(verified), summary))
+        return Plan(
+            request=self._request,
+            layout=self._layout,
+            python=self._python,
+            driver=self._driver,
+            steps=tuple(self._steps),
+            wheels=tuple(self._wheels.values()),
+            needing_requirements=tuple(new),
+            python_dev_url=python_dev_url,
+            launchers=scripts,
+            verified=verified,
+        )
+
+    def _choose_torch(self, sources: Sources) -> TorchChoice:
+        python, request = self._python, self._request
+        if kept := torch_choice.kept_torch(python, request, self._driver):
+            return kept
+
+        def fit(torch: str, cuda: str) -> int:
+            return sources.rate(target_of(python, torch, cuda))
+
+        pairs = torch_choice.candidate_pairs(python, request, self._driver)
+        usable = [pair for pair in pairs if fit(*pair)]
+        for name in () if usable else sources.required:
+            sources.choose(name, target_of(python, *pairs[-1]))  # Raises, and says why.
+        self._progress.note("Looking for a CUDA build of torch")
+        return torch_choice.new_torch(python, request, usable, fit, self._pip)
+
+    def _choose_package(self, name: str, sources: Sources, target: Target) -> Wheel:
+        if name in sources.required:
+            return sources.choose(name, target)
+        with suppress(CheckFailed):
+            if self._request.indexes:
+                return sources.choose(name, target)
+        # Its makers publish it on pip's index, with builds for every torch and CUDA inside.
+        return self._pip.resolve([name], alone=True)[0]
+
+    def _warn_about_machine(self, torch: TorchChoice) -> None:
+        python, driver = self._python, self._driver
+        warnings = list(torch_choice.machine_misfits(torch.cuda, python, driver))
+        if not self._request.triton:
+            warnings += filter(None, [triton_misfit(torch.version, python, driver)])
+        if driver is None and not (python.torch and python.torch.sees_gpu):
+            warnings.append(
+                "Found no NVIDIA GPU. That is fine in a container build; "
+                "run 'sagepatch selftest' later, where the GPU is."
+            )
+        elif driver and numbers((gpu := newest_gpu(driver)).arch) < (7, 5):
+            warnings.append(f"No SageAttention runs on the {gpu.name}: it is too old.")
+        for warning in warnings:
+            self._progress.warn(warning)
+
+    def _add_torch(self, torch: TorchChoice) -> None:
+        if not torch.wheels:
+            self._keep("torch", f"torch {torch.version} (CUDA {torch.cuda})")
+        for wheel in torch.wheels:
+            self._install(wheel)
+        for name in COMPANIONS if torch.wheels else ():
+            if name not in self._wheels:
+                self._progress.warn(f"Found no {name} for this torch, so none is installed.")
+
+    def _add_triton(self, torch: TorchChoice) -> Sequence[str]:
+        """Returns the name of the Triton to verify, if there is one."""
+        python, request = self._python, self._request
+        brought = [name for name in TRITONS if name in self._wheels]
+        if request.skip_triton or (brought and not request.triton):
+            return brought
+        wanted = triton_requirement(python, request, torch.version, self._progress)
+        version = python.packages.get(wanted.name)
+        fits = version and wanted.specifier.contains(version, prereleases=True)
+        whole = all(found.is_whole() for found in distributions(python.site_packages, wanted.name))
+        if fits and whole and not brought:
+            self._keep(wanted.name, f"{wanted.name} {version}")
+        else:
+            self._progress.note(f"Looking for {wanted}")
+            self._steps = [step for step in self._steps if step.subject not in brought]
+            self._wheels = {name: w for name, w in self._wheels.items() if name not in brought}
+            self._install(self._pip.resolve([str(wanted)], alone=True)[0])
+        return [wanted.name]
+
+    def _add_package(self, wheel: Wheel, target: Target, *, named_by_user: bool) -> None:
+        if self._request.reinstall or not is_installed(
+            wheel, self._python, None if named_by_user else target
+        ):
+            self._install(wheel)
+        else:
+            self._keep(wheel.name, f"{wheel.name} {self._python.packages[wheel.name]}")
+
+    def _add_python_dev(self) -> str | None:
+        python, request = self._python, self._request
+        threaded = python.free_threaded
+        wanted = request.python_dev
+        if wanted is None:
+            embedded = python.embedded or self._layout.kind == "portable"
+            wanted = embedded and (python.is_windows or request.python_dev_url is not None)
+            if wanted and not missing_python_dev(
+                python.prefix, python.version, free_threaded=threaded
+            ):
+                self._keep("python-dev", "Python's include and libs folders")
+                return None
+        if not wanted:
+            return None
+        url = request.python_dev_url or nuget_url(
+            python.version, python.platform, free_threaded=threaded
+        )
+        summary = f"add include and libs, which Triton needs, to {python.prefix} from {redact(url)}"
+        self._steps.append(Step("python-dev", "python-dev", summary))
+        return url
+
+    def _add_launchers(self) -> dict[Path, str]:
+        layout, scripts = self._layout, {}
+        for kind in dict.fromkeys(self._request.launchers):
+            name = launchers.FILE_NAMES[kind]
+            path = layout.root / name
+            if layout.main is None:
+                self._progress.warn(
+                    f"{name} is not written: {layout.root} has no main.py to start."
+                )
+                continue
+            text = launchers.launcher_text(kind, layout, layout.main)
+            if not path.exists() and not path.is_symlink():
+                scripts[path] = text
+                self._steps.append(Step("launcher", name, f"write {path}"))
+            elif path.is_file() and path.read_bytes() == text.encode("utf-8", "surrogateescape"):
+                self._keep(name, name)
+            else:
+                self._keep(name, f"{name}, which was edited; delete it to get a new one")
+        return scripts
+
+    def _will_compute(self) -> bool:
+        torch = self._python.torch
+        return self._request.selftest and bool(self._driver or (torch and torch.sees_gpu))
+
+    def _keep(self, subject: str, what: str) -> None:
+        self._steps.append(Step("keep", subject, f"keep {what}"))
+
+    def _install(self, wheel: Wheel) -> None:
+        packages = self._python.packages
+        rivals = TRITONS if wheel.name in TRITONS else (wheel.name,)
+        old = ", ".join(f"{name} {packages[name]}" for name in rivals if name in packages)
+        summary = f"install {wheel.filename} from {wheel.origin}"
+        summary += f", in place of {old}" if old else ""
+        self._wheels[wheel.name] = wheel
+        self._steps.append(Step("install", wheel.name, summary, wheel.describe()))
