@@ -40,14 +40,11 @@ def packages(tmp_path_factory):
 @pytest.fixture
 def sage(packages, monkeypatch):
     """SageAttention 2's added modules, taking the CPU for an H100."""
-    import torch
-
     modules = packages["sageattention"]
     monkeypatch.setattr(modules.settings, "strict", False)
     monkeypatch.setattr(modules.settings, "short_to_torch", True)
     monkeypatch.setattr(modules.fallback, "_warned", set())
-    hopper = torch.compiler.assume_constant_result(lambda device: 90)
-    monkeypatch.setattr(modules.stand_in, "capability", hopper)
+    monkeypatch.setattr(modules.stand_in, "_capability", lambda device: 90)
     return modules
 
 

@@ -25,7 +25,7 @@ def attend(sage3, calls):
 def test_scale_and_groups_reach_the_kernel_in_one_graph(attend, calls):
     qkv = tensors(key_heads=2, size=64)
     torch.compiler.reset()
-    traced = torch.compile(attend, fullgraph=True, backend="aot_eager")
+    traced = torch.compile(attend, fullgraph=True, dynamic=True, backend="aot_eager")
     result = traced(*qkv, is_causal=True, scale=0.25, enable_gqa=True)
     assert_close(result, exact(*qkv, is_causal=True, scale=0.25)[0])
     assert calls == [8]

@@ -95,7 +95,7 @@ def test_dropout_is_applied(attend_short):
 
 
 def test_an_unknown_gpu_gets_torch(sage, attend, calls, monkeypatch):
-    monkeypatch.setattr(sage.stand_in, "capability", lambda device: 100)
+    monkeypatch.setattr(sage.stand_in, "_capability", lambda device: 100)
     with pytest.warns(match="this device"):
         assert_close(attend(*tensors()), exact(*tensors())[0])
     assert not calls

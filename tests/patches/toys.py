@@ -45,4 +45,4 @@ def entry_point(sage, calls, *, masks=False):
         return work(q, k, v, tensor_layout, False, None, return_lse, attn_mask)
 
     kernel = sage.compile.opaque(sage.offsets.in_parts(masked if masks else plain))
-    return sage.stand_in.like_torch(sage.stand_in.DISPATCHED)(kernel)
+    return sage.stand_in.like_torch("those dispatched")(kernel)
