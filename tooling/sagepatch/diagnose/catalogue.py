@@ -54,15 +54,17 @@ def catalogue() -> Mapping[str, Failure]:
 
 
 def _failure(section: str, entry: dict[str, Any]) -> Failure:
-    signs = tuple(map(_sign, entry.pop("signs", ())))
+    signs = tuple(sign for one in entry.pop("signs", ()) for sign in _signs(one))
     return Failure(section=section, signs=signs, follows=tuple(entry.pop("follows", ())), **entry)
 
 
-def _sign(entry: str | dict[str, Any]) -> Sign:
+def _signs(entry: str | dict[str, Any]) -> list[Sign]:
     fields: dict[str, Any] = {"text": entry} if isinstance(entry, str) else dict(entry)
-    fields["text"] = Phrase(fields["text"])
+    texts = fields.pop("text")
     if "line" in fields:
         fields["line"] = re.compile(fields["line"])
     for key in ("unless", "near", "far_from"):
         fields[key] = tuple(map(Phrase, fields.get(key, ())))
-    return Sign(**fields)
+    return [
+        Sign(text=Phrase(text), **fields) for text in ([texts] if type(texts) is str else texts)
+    ]

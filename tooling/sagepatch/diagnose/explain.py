@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from sagepatch.diagnose import logs
 from sagepatch.diagnose.catalogue import ANY, Failure, Sign, catalogue
-from sagepatch.diagnose.first_error import SOURCE_CODE, FirstError
+from sagepatch.diagnose.first_error import COMPILER_ERROR, SOURCE_CODE, FirstError
 from sagepatch.diagnose.logs import Quote, Window
 from sagepatch.diagnose.phrases import Phrase, squeeze
 from sagepatch.errors import BadInput
@@ -69,30 +69,37 @@ def _explain(blocks: Iterable[str]) -> list[LogFinding]:
     weak: dict[str, Quote] = {}
     errors = FirstError()
     for window in logs.windows(blocks):
-        wanted = (failure for failure in catalogue().values() if failure.id not in sure)
-        for failure, sign, quote in _sightings(window, wanted):
-            seen = weak if sign.weak else sure
-            if failure.id not in seen or quote.line < seen[failure.id].line:
-                seen[failure.id] = quote
+        squeezed = squeeze(window.lowered)
+        for failure in catalogue().values():
+            for seen, is_weak in ((sure, False), (weak, True)):
+                if failure.id in seen:
+                    break
+                signs = (one for one in failure.signs if one.weak == is_weak)
+                if quote := _earliest(signs, window, squeezed):
+                    seen[failure.id] = quote
         if not sure:
             errors.read(window)
-    if sure:
-        return _ranked(sure)
+    return _ranked(sure) or _without_known_cause(weak, errors)
+
+
+def _without_known_cause(weak: dict[str, Quote], errors: FirstError) -> list[LogFinding]:
     hints = _ranked({key: quote for key, quote in weak.items() if quote.line > errors.last_success})
     first = errors.reason if hints else errors.reason or errors.summary or errors.traceback
     if first is None or any(hint.line == first.line for hint in hints):
         return hints
+    if hints and hints[0].line < first.line and not COMPILER_ERROR.search(first.text):
+        return [*hints, _finding(UNKNOWN, first)]
     return [_finding(UNKNOWN, first), *hints]
 
 
-def _sightings(
-    window: Window, failures: Iterable[Failure]
-) -> Iterator[tuple[Failure, Sign, Quote]]:
-    squeezed = squeeze(window.lowered)
-    for failure in failures:
-        for sign in failure.signs:
-            if all(key in squeezed for key in sign.text.keys) and (quote := _find(sign, window)):
-                yield failure, sign, quote
+def _earliest(signs: Iterable[Sign], window: Window, squeezed: bytes) -> Quote | None:
+    quotes = (
+        _find(sign, window)
+        for sign in signs
+        if sign.text.may_be_in(squeezed)
+        and (not sign.near or any(phrase.may_be_in(squeezed) for phrase in sign.near))
+    )
+    return min(filter(None, quotes), key=lambda quote: quote.line, default=None)
 
 
 def _find(sign: Sign, window: Window) -> Quote | None:

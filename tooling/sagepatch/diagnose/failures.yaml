@@ -6,7 +6,7 @@ Building on Windows:
     title: MSVC calls `std` ambiguous in a torch header
     signs:
       - "C2872: 'std'"
-      - "compiled_autograd.h ... C2872"
+      - "compiled_autograd.h ... error C2872"
     cause: >-
       When a .cu file includes `torch/extension.h`, nvcc rewrites a line of compiled_autograd.h
       into a form that MSVC accepts only in conformance mode. C++17 leaves that mode off. This
@@ -19,7 +19,7 @@ Building on Windows:
   - id: msvc-old-preprocessor
     title: CUDA refuses MSVC's traditional preprocessor
     signs:
-      - "C1189 ... traditional preprocessor"
+      - "C1189: #error: ... traditional preprocessor"
       - "#error ... cl.exe with traditional preprocessor"
     cause: >-
       From CUDA 13.2, the toolkit's C++ headers stop unless MSVC uses its standard preprocessor.
@@ -32,7 +32,7 @@ Building on Windows:
     signs:
       - "CUDACachingAllocator.h ... error: invalid combination of type specifiers"
       - "CUDACachingAllocator.h ... error: type name is not allowed"
-      - text: error ... invalid combination of type specifiers
+      - text: invalid combination of type specifiers
         near: [bool small, bool char]
     cause: >-
       CUDA 13's headers include windows.h, which defines `small` as `char`. torch 2.10 and 2.11
@@ -120,16 +120,23 @@ Building on Windows:
       - "'cl' is not recognized"
       - "command 'cl.exe' failed: None"
       - "command 'cl' failed: None"
-      - "C1083 ... 'corecrt.h'"
-      - "C1083 ... 'crtdefs.h'"
-      - "C1083 ... 'basetsd.h'"
-      - "C1083 ... 'assert.h'"
-      - "C1083 ... 'io.h'"
-      - "C1083 ... 'cstddef'"
+      - text: error C1083
+        near: &standard-headers
+          - "'corecrt.h'"
+          - "'crtdefs.h'"
+          - "'basetsd.h'"
+          - "'windows.h'"
+          - "'assert.h'"
+          - "'errno.h'"
+          - "'io.h'"
+          - "'stddef.h'"
+          - "'stdio.h'"
+          - "'stdlib.h'"
+          - "'algorithm'"
+          - "'cstddef'"
+          - "'cstdint'"
       - "LNK1104 ... 'kernel32.lib'"
       - LNK1112 ... x86
-      - text: "CreateProcess failed"
-        near: [Error checking compiler version for cl]
       - text: "Error checking compiler version for cl: [WinError 2]"
         weak: true
     cause: >-
@@ -186,7 +193,8 @@ Building anywhere:
       - You need C++20 to compile PyTorch
       - error C7555
       - error C7582
-      - "error ... requires at least '/std:c++20'"
+      - text: "requires at least '/std:c++20'"
+        line: '\berror C'
     cause: >-
       torch's headers use C++20 from version 2.13, and the project's own `-std=c++17` overrides
       the standard that torch would choose.
@@ -225,9 +233,9 @@ Building anywhere:
       - name 'bare_metal_version' is not defined
       - "No such file or directory: ... bin/nvcc'"
       - "nvcc: not found"
-      - "nvcc: command not found"
       - "nvcc: No such file or directory"
-      - "'nvcc' is not recognized"
+      - text: ["nvcc: command not found", "'nvcc' is not recognized"]
+        weak: true
       - No CMAKE_CUDA_COMPILER could be found
       - Failed to find nvcc
       - No CUDA toolset found
@@ -266,14 +274,14 @@ Building anywhere:
       - No target compute capabilities
       - text: "RuntimeError: Unsupported GPU"
         unless: [GPU arch..., GPU type]
-      - "Error 804: forward compatibility"
       - Unknown CUDA arch ... or GPU not supported
       - text: "IndexError: list index out of range"
         near: [_get_cuda_arch_flags]
-      - text: Found no NVIDIA driver
+      - text: &no-gpu [Found no NVIDIA driver, No CUDA GPUs are available]
         near: &building [setup.py, build_meta, subprocess-exited-with-error]
-      - text: No CUDA GPUs are available
-        near: *building
+        weak: true
+      - text: "Error 804: forward compatibility"
+        weak: true
       - text: "Target compute capabilities: {'"
         line: '\{.[\d.a]+(\+PTX)? \d'
         weak: true
@@ -305,6 +313,7 @@ Building anywhere:
       - "library not found: cuda"
       - text: "-lcuda"
         line: '\bld(\.\w+)?: .*-lcuda\b'
+        unless: [.so, libcuda.a]
       - "LNK1181 ... 'cuda.lib'"
     cause: >-
       The extension links libcuda, which comes with the driver. Containers and build servers
@@ -376,8 +385,8 @@ Building anywhere:
   - id: out-of-memory
     title: The build runs out of memory, or crawls
     signs:
-      - text: Killed
-        line: '^Killed\.?$|\d+ Killed\b|: Killed$|\]\s*Killed$'
+      - text: [Killed, Getötet, 已杀死, Убито]
+        line: '(^|: |\] ?)(Killed|Getötet|已杀死|Убито)\.?$|\d (Killed|Getötet|已杀死|Убито)\b|^zsh: killed'
       - Killed signal terminated program
       - Killed (program cc1plus)
       - died due to signal 9
@@ -390,11 +399,10 @@ Building anywhere:
       - error C1060
       - error C1002
       - "FAILED: [code=137]"
-      - text: "exit code: 137"
-        weak: true
-      - text: exit code 137
-        weak: true
-      - text: we could not find ninja.. Falling back to using the slow distutils backend
+      - text:
+          - "exit code: 137"
+          - exit code 137
+          - we could not find ninja.. Falling back to using the slow distutils backend
         weak: true
     cause: >-
       Each compile job takes several GB, and the system ends one when too many run at once.
@@ -418,25 +426,28 @@ Building anywhere:
     title: A header is missing
     follows: [msvc-environment, path-too-long, no-toolkit]
     signs:
-      - text: "fatal error: ... : No such file or directory"
-        line: ':\d+(:\d+)?: fatal error|fatal error: \S+\.(h|hpp|cuh)\b'
+      - text: &no-such-file
+          - No such file or directory
+          - Datei oder Verzeichnis nicht gefunden
+          - Aucun fichier ou dossier
+          - No existe el
+          - File o directory non esistente
+          - Arquivo ou diretório inexistente
+          - Нет такого файла
+          - 没有那个文件或目录
+          - そのようなファイルやディレクトリはありません
+          - 그런 파일이나 디렉터리가 없습니다
+        line: '(:\d+:\d+: (?!warning)[^:：]+[:：] ?\S+|error: \S+\.(h|hpp|cuh)) ?[:：]'
         unless: &python [Python.h, pyconfig.h]
-      - text: "fatal error: '... ' file not found"
+      - text:
+          - "fatal error: ... .h: No such file"
+          - "fatal error: ... .hpp: No such file"
+          - "fatal error: '... ' file not found"
+          - cannot open source file '... '
         unless: *python
-      - text: cannot open source file '... '
-        unless: *python
-      - text: Cannot open include file
-        unless: &windows-kit
-          [Python.h, pyconfig.h, corecrt.h, crtdefs.h, basetsd.h, "'assert.h", "'io.h", cstddef]
-      - text: error C1083 ... .h'
-        unless: *windows-kit
-      - text: error C1083 ... .hpp'
-        unless: *windows-kit
-      - text: ".h: ... #include"
-        line: &translated ':\d+:\d+: [^:：]+[:：] ?[\w./+-]+\.h(pp)? ?[:：] ?[^\s\d]'
-        unless: *python
-      - text: ".hpp: ... #include"
-        line: *translated
+      - text: "error C1083 ... ': No such file"
+        unless: [Python.h, pyconfig.h, .cpp', .obj']
+        far_from: *standard-headers
     cause: >-
       A file such as cusparse.h belongs to a part of the toolkit that is not installed. One under
       `cute/` or `cutlass/` belongs to a submodule that was not checked out.
@@ -484,7 +495,8 @@ Installing:
   - id: wheel-bad-name
     title: The wheel's file name is malformed
     signs:
-      - Invalid wheel filename
+      - text: Invalid wheel filename
+        unless: [Skipping link]
       - is not a valid wheel filename
       - The wheel filename '... is invalid
     cause: >-
@@ -507,7 +519,8 @@ Installing:
     title: SageAttention is not in the Python that runs the application
     signs:
       - No module named 'sageattention'
-      - No module named 'sageattn3'
+      - text: "ModuleNotFoundError: No module named 'sageattn3'"
+        weak: true
     cause: >-
       It is not installed, or a bare `pip` put it into another Python. Portable and desktop
       ComfyUI each bring their own.
@@ -548,6 +561,8 @@ Installing:
       - "Error loading '... torch\\lib\\... or one of its dependencies"
       - "libtorch_cuda.so: undefined symbol"
       - Failed to load PyTorch C extensions
+      - text: "DLL load failed while importing _C:"
+        near: [from torch._C import]
     cause: >-
       A library of torch is missing, or comes from another version. On Windows, a missing Visual
       C++ runtime does the same.
@@ -587,10 +602,8 @@ Installing:
 
   - id: output-encoding
     title: A script cannot decode a compiler's output
-    follows: [any]
     signs:
-      - "UnicodeDecodeError: ..."
-      - text: Error checking compiler version for cl ... codec can't decode
+      - text: [UnicodeDecodeError, Error checking compiler version for cl ... codec can't decode]
         weak: true
     cause: >-
       Windows compilers print in the console's code page, and the script read their output in
@@ -606,9 +619,11 @@ Running:
     signs:
       - DLL load failed while importing _fused
       - DLL load failed while importing _qattn...
+      - "DLL load failed while importing ... _cuda:"
+      - text: "DLL load failed while importing _C:"
+        far_from: [from torch._C import]
       - text: DLL load failed while importing
-        unless: [libtriton, cuda_utils, __triton_launcher]
-        far_from: ["importing onnx...", importing cv2]
+        line: 'importing \w*(attn|attention|flash|natten|nunchaku)'
     cause: >-
       A compiled module needs the torch release and the CUDA major version that it was built
       with. An update of ComfyUI often changes torch underneath it.
@@ -666,8 +681,6 @@ Running:
       - SM80 kernel is not available
       - SM89 kernel is not available
       - SM90 kernel is not available
-      - text: "Error running sage attention: ... using pytorch attention instead"
-        weak: true
     cause: >-
       SageAttention ignores errors while it imports its compiled kernels, and ComfyUI then falls
       back to slower attention. Usually the wheel is for another torch, or lacks this GPU's module.
@@ -692,12 +705,13 @@ Running:
   - id: no-driver
     title: No NVIDIA GPU is visible
     signs:
-      - text: Found no NVIDIA driver
+      - text: *no-gpu
         far_from: *building
-      - text: No CUDA GPUs are available
-        far_from: *building
-      - couldn't communicate with the NVIDIA driver
-      - "libcuda.so.1: cannot open shared object file"
+        weak: true
+      - text:
+          - couldn't communicate with the NVIDIA driver
+          - "libcuda.so.1: cannot open shared object file"
+        weak: true
     cause: >-
       The driver is not installed or not loaded, or the GPU is hidden from this process.
     fix: >-
@@ -750,7 +764,8 @@ Running:
     title: A kernel faults on a misaligned address
     signs:
       - "error: misaligned address"
-      - "error ... : misaligned address"
+      - text: ": misaligned address"
+        line: '(?i)error|cuda'
       - CUDA_ERROR_MISALIGNED_ADDRESS
       - cudaErrorMisalignedAddress
       - text: "Exception Code: 0x80000003"
@@ -782,18 +797,21 @@ Running:
       - Failed to find Python libs
       - include file 'Python.h' not found
       - include file 'pyconfig.h' not found
-      - "Python.h: No such file or directory"
-      - "pyconfig.h: No such file or directory"
+      - "Python.h: No such file"
+      - "pyconfig.h: No such file"
       - "'Python.h' file not found"
       - cannot open source file 'Python.h'
       - C1083 ... 'Python.h'
       - C1083 ... 'pyconfig.h'
-      - text: "Python.h:"
-        line: ':\d+:\d+: .*[ ：]Python\.h[:：]'
+      - text: *no-such-file
+        line: '\b(Python|pyconfig)\.h ?[:：]'
       - "LNK1104 ... 'python3..."
       - "library 'python3... not found"
       - Failed to find C compiler
       - "No such file or directory: '/sbin/ldconfig'"
+      - text: returned non-zero exit status
+        near: [cuda_utils.c, cuda_utils.cp..., __triton_launcher]
+        weak: true
     cause: >-
       Triton compiles a small C module on first use. Like any extension, it needs a compiler and
       Python's headers, which embedded Pythons and slim Linux images leave out.
@@ -840,6 +858,7 @@ Running:
 
   - id: unsupported-gpu
     title: SageAttention does not support this GPU
+    follows: [triton-too-old]
     signs:
       - "Unsupported CUDA architecture: sm..."
       - PassManager::run failed

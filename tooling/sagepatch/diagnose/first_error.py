@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sagepatch.diagnose.logs import Quote, Window
 
@@ -25,29 +25,37 @@ _TRANSLATED = (
     "오류",
 )
 _ERROR = f"(?i:error|{'|'.join(_TRANSLATED)})"
-# Only lines with one of these words are looked at. Each starts with plain text, which is fast.
-_CUES = tuple(
-    re.compile(cue)
-    for cue in (
-        r"err(?:ore?|o|eur)(?<![-_/]error)(?<!-werror)(?![\w.=/\\-])",
-        *(word for word in _TRANSLATED if not word.startswith("err")),
-        "fatal",
-        "failed",
-        "exception",
-        "undefined reference",
-        "multiple definition",
-        "cannot ",
-        "not found",
-        "is not recognized",
-        "permission denied",
-        "segmentation fault",
-        "core dumped",
-        "terminate called",
-        "traceback",
-        "build stopped",
-        "successfully ",
-        r"\*\*\* ",
-    )
+# Only lines with a cue are looked at. Each is lower case and starts with plain text, for speed.
+_SUMMARY_CUES = (
+    r"failed(?:: | to | build)",
+    "error(?:: (?:subprocess|metadata|legacy|failed|command|process|job)| msb)",
+    "error (?:compiling|building)",
+    "calledprocesserror",
+    "detected in the compilation",
+    "process completed",
+    "could not build",
+    "build stopped",
+    "collect2: ",
+    "linker command",
+    r"\*\*\* ",
+    "!!! exception",
+)
+_SUCCESS_CUES = ("successfully ", "finished processing", "/record'", r"installed \d")
+_REASON_CUES = (
+    r"err(?:ore?|o|eur)(?: *[:：\]\r\n]|$| [a-z]+\d| #| at | in | - | fatal| running)",
+    *(word for word in _TRANSLATED if not word.startswith("err")),
+    "fatal",
+    r"exception(?::|\s*$)",
+    "undefined reference",
+    "multiple definition",
+    r"ld(?:\.\w+)?: cannot ",
+    ": (?:command )?not found",
+    "is not recognized",
+    ": permission denied",
+    "segmentation fault",
+    "core dumped",
+    "terminate called",
+    "traceback",
 )
 SOURCE_CODE = _any_of(
     r"^\d+ +\|",  # gcc and clang
@@ -62,25 +70,33 @@ _HARMLESS = _any_of(
     r"fatal: (?:not a git repository|No names found|no tag exactly)",
     r"pip's dependency resolver does not|\(ignored\)$|^Exception ignored",
     r"Ignored the following (?:yanked )?versions",
+    r"RemoteException$|NativeCommandError$",  # PowerShell adds these to anything on stderr.
 )
-_SUCCESS = re.compile(r"^Successfully (?:installed|built) ")
+_SUCCESS = _any_of(
+    r"^Successfully (?:installed|built) ",  # pip and build
+    r"^Finished processing dependencies for |^adding '.*/RECORD'$",  # setup.py
+    r"^Installed \d+ packages? in ",  # uv
+)
 # These say that something failed, and leave the reason to another line.
 _SUMMARY = _any_of(
-    r"^FAILED: |ninja: build stopped|^g?make(?:\[\d+\])?: \*\*\* |^collect2: |\berror MSB\d+",
+    r"^FAILED: |ninja: build stopped|^g?make(?:\[\d+\])?: \*\*\* |^collect2: |linker command|\berror MSB\d+",
     r"error: (?:subprocess-exited|metadata-generation|legacy-install|failed-wheel|command ['\"])",
     r"CalledProcessError: |Error compiling objects for extension|Error building extension",
     r"(?i:^(?:error: |× )?failed (?:to build|building wheel)|could not build wheels)",
     r"ERROR: (?:Command errored out|failed to (?:solve|build)|process \"|Job failed|Exception:$)",
     r"^##\[error\]Process completed|errors? detected in the compilation|^\*\*\* CMake \w+ failed",
-    r"!!! Exception during processing|linker command failed",
+    r"!!! Exception during processing",
 )
-_REASON = _any_of(
+COMPILER_ERROR = _any_of(
     rf"(?:[\d)]|\.\w+) ?: ?(?:[^\s:]+ ?){{0,2}}?{_ERROR}(?: fatale?| #\d+(?:-D)?)? ?[:：]",
     rf"\b{_ERROR} (?:C|D|LNK|RC|U)\d{{4}}\b",
     r"^[\w.+/\\:-]+(?: .*, line \d+;)? +(?:fatal|error) +:",  # nvcc, ptxas, nvlink
+)
+_REASON = _any_of(
+    COMPILER_ERROR.pattern,
     r"^(?:[\w.+/\\:-]+ ?: )?(?:(?i:fatal )?(?i:error)|fatal|FATAL|LLVM ERROR|CUDA error): *\S",
     r"^(?:E +)?(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?::|$)|^(?:\w+\.)+[A-Z]\w*Failed: ",
-    r"^CMake Error\b|^\[ERROR\]|^##\[error\]| - ERROR - ",
+    r"^CMake Error\b|^\[ERROR\]|^##\[error\]| - ERROR - |Error running sage attention: ",
     r"undefined reference to|multiple definition of|\bld(?:\.\w+)?: cannot ",
     r": (?:command )?not found$|is not recognized as (?:an internal|the name)|: Permission denied$",
     r"^Segmentation fault|\(core dumped\)|^terminate called|^Fatal Python error|fatal exception",
@@ -100,11 +116,14 @@ class FirstError:
     def read(self, window: Window) -> None:
         if self.reason and self.summary:
             return
-        for position, line in _cued_lines(window):
+        cues = [*_SUCCESS_CUES, *_SUMMARY_CUES]
+        if not self.reason or any(_cued_lines(window, _SUCCESS_CUES)):
+            cues += _REASON_CUES
+        for position, line in _cued_lines(window, cues):
             if _SUCCESS.search(line) and not self.summary:
                 # What came before was a probe or a retry: nothing stopped because of it.
                 self.reason = self.traceback = None
-                self.last_success = window.quote(position, position).line
+                self.last_success = window.line_number(position)
             elif SOURCE_CODE.search(line) or _HARMLESS.search(line):
                 continue
             elif _SUMMARY.search(line):
@@ -115,9 +134,9 @@ class FirstError:
                 self.traceback = self.traceback or window.quote(position, position)
 
 
-def _cued_lines(window: Window) -> Iterator[tuple[int, str]]:
+def _cued_lines(window: Window, cues: Iterable[str]) -> Iterator[tuple[int, str]]:
     places: dict[int, int] = {}
-    for cue in _CUES:
+    for cue in (re.compile(cue, re.MULTILINE) for cue in cues):
         position = window.start
         while (found := cue.search(window.lowered, position)) and found.start() < window.stop:
             low, position = window.line_span(*found.span())

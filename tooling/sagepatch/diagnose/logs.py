@@ -73,6 +73,9 @@ class Window:
                 high = found
         return low, high
 
+    def line_number(self, position: int) -> int:
+        return self.first_line + self.text.count("\n", 0, position)
+
     def lines_at(self, start: int, end: int) -> str:
         low, high = self.line_span(start, end)
         return self.text[low:high].strip()
@@ -84,7 +87,7 @@ class Window:
         right = min(high, max(end, left + _SHOWN))
         text = re.sub(r"\s*[\r\n]\s*", " ", readable(self.text[left:right]).strip())
         shown = f"{'...' if left > low else ''}{text}{'...' if right < high else ''}"
-        return Quote(self.first_line + self.text.count("\n", 0, start), shown)
+        return Quote(self.line_number(start), shown)
 
 
 def read_blocks(stream: IO[bytes], name: str) -> Iterator[str]:

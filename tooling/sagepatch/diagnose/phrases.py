@@ -35,9 +35,12 @@ class Phrase:
         return ["".join(piece.lower().split()) for piece in self.text.split(GAP)]
 
     @cached_property
-    def keys(self) -> list[bytes]:
-        """What a squeezed text must hold for the phrase to be in it, longest first."""
+    def _keys(self) -> list[bytes]:
         return sorted(map(squeeze, self._pieces), key=len, reverse=True)
+
+    def may_be_in(self, squeezed: bytes) -> bool:
+        """A quick test that spares most of a log the slower ``pattern``."""
+        return all(key in squeezed for key in self._keys)
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:

@@ -1,0 +1,47 @@
+"""Write docs/troubleshooting.md: ``python -m tests.diagnose.troubleshooting_page``."""
+
+import itertools
+import textwrap
+from pathlib import Path
+
+from sagepatch.diagnose.catalogue import catalogue
+
+PAGE = Path(__file__).parents[2] / "docs" / "troubleshooting.md"
+MESSAGES_SHOWN = 4
+INTRODUCTION = """\
+<!-- Generated from tooling/sagepatch/diagnose/failures.yaml by
+     python -m tests.diagnose.troubleshooting_page. Edit that file, not this one. -->
+
+# Troubleshooting
+
+`sagepatch explain LOG` finds these failures in a log, and `sagepatch doctor` finds many of them
+on a machine; see [Diagnosing](diagnosing.md). Each heading is the id that they report. In a
+message, `...` stands for a part that varies. Most causes and fixes come from public bug reports,
+and have not been reproduced on real Windows or on each GPU named."""
+
+
+def render():
+    parts = [INTRODUCTION]
+    for section, group in itertools.groupby(catalogue().values(), lambda one: one.section):
+        failures = list(group)
+        rows = [f"| [{one.id}](#{one.id}) | {one.title} |" for one in failures]
+        parts += [f"## {section}", "\n".join(["| Id | Failure |", "| --- | --- |", *rows])]
+        parts += itertools.chain.from_iterable(map(_entry, failures))
+    return "\n\n".join(parts) + "\n"
+
+
+def _entry(failure):
+    yield f"### {failure.id}"
+    yield f"{failure.title}."
+    # A sign with a condition may say little by itself.
+    plain = [sign for sign in failure.signs if not (sign.line or sign.near)] or failure.signs
+    messages = list(dict.fromkeys(sign.text.text for sign in plain))[:MESSAGES_SHOWN]
+    yield "\n".join(["```text", *messages, "```"]) if messages else failure.symptom
+    for label, text in (("Cause", failure.cause), ("Fix", failure.fix)):
+        yield textwrap.fill(
+            f"**{label}.** {text}", 100, break_long_words=False, break_on_hyphens=False
+        )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), encoding="utf-8", newline="\n")
