@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -119,13 +120,16 @@ def _stability_matrix_package(folder: Path) -> Path | None:
 
 
 def _active_python() -> Path | None:
-    names = ("SAGEPATCH_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX")
-    value = next(filter(None, map(os.environ.get, names)), None)
-    # Conda activates its base environment in every shell, so that is no choice of the user's.
-    is_base = value == os.environ.get("CONDA_PREFIX") and os.getenv("CONDA_DEFAULT_ENV") == "base"
-    if not value or (is_base and not _has_torch(Path(value))):
+    if chosen := os.environ.get("SAGEPATCH_PYTHON"):
+        return find_python(chosen)
+    if not (value := os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")):
         return None
-    return find_python(value)
+    # These two are often active for reasons that have nothing to do with ComfyUI.
+    is_ours = Path(value).resolve() == Path(sys.prefix).resolve()
+    is_conda_base = Path(value, "condabin").is_dir()
+    if (is_ours or is_conda_base) and not _has_torch(Path(value)):
+        return None
+    return python_in(Path(value).absolute())
 
 
 def _conda_environments() -> list[Path]:
