@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sagepatch.errors import BadInput
 from sagepatch.series.git import algorithm_of, object_id
-from sagepatch.series.paths import is_safe, is_within, parents, to_bytes
+from sagepatch.series.paths import is_safe, is_within, parents, some, to_bytes
 from sagepatch.series.trees import EXECUTABLE, GITLINK, REGULAR, SYMLINK, Item, Tree
 from sagepatch.support.files import locked, remove_tree, write_if_changed
 from sagepatch.support.progress import Progress
@@ -200,9 +200,8 @@ class _Folder:
                     )
 
     def _edited(self, paths: list[str]) -> BadInput:
-        more = f" and {len(paths) - 5} more" * (len(paths) > 5)
         return BadInput(
-            f"{self.out} holds edits that would be lost: {', '.join(paths[:5])}{more}.",
+            f"{self.out} holds edits that would be lost: {some(paths)}.",
             "To keep them, make them in the work tree of 'sagepatch edit'. "
             "To discard them, add --force.",
             details={"edited": paths},

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from sagepatch.errors import CheckFailed, MachineLacks
 from sagepatch.support.files import write_atomic
@@ -42,6 +42,7 @@ _NO_SETTINGS = {
     "GIT_COMMITTER_NAME": "sagepatch",
     "GIT_COMMITTER_EMAIL": "sagepatch@invalid",
 }
+_Self = TypeVar("_Self")
 _NO_GIT = MachineLacks("git is not installed, or not on PATH.", "Install git 2.39 or later.")
 
 
@@ -110,7 +111,7 @@ class Repo:
         self._settings = settings
         self._reader: _Reader | None = None
 
-    def __enter__(self) -> Repo:
+    def __enter__(self: _Self) -> _Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -158,7 +159,7 @@ class Repo:
 
     def prefetch(self, ids: Sequence[str]) -> None:
         """In a partial clone, download objects in one request, and not one for each."""
-        if len(ids) < 2 or not self._is_partial():
+        if not ids or not self._is_partial():
             return
         listed = self.attempt("config", "--get-regexp", r"^remote\..*\.promisor$").stdout
         for line in decode(listed).splitlines()[:1]:

@@ -50,10 +50,13 @@ def commit(
     pointer: tuple[Submodule, str] | None = None,
 ) -> None:
     """Write files under ``root``, delete those that are None, and move the submodule's pointer."""
+    old = {path: _read(root / path) for path in files}
+    # Where letter case does not count, deleting a.patch also deletes A.patch.
+    stale = {path.casefold() for path, data in files.items() if old[path] != data}
     writes = [
-        {"path": path, "was": _digest(old), "data": data and base64.b64encode(data).decode()}
+        {"path": path, "was": _digest(old[path]), "data": data and base64.b64encode(data).decode()}
         for path, data in files.items()
-        if (old := _read(root / path)) != data
+        if path.casefold() in stale
     ]
     if writes or pointer:
         moved = pointer and [
@@ -78,7 +81,7 @@ def _carry_out(root: Path, progress: Progress) -> None:
         raise BadInput(f"{path} is damaged.", "Delete it, then run 'sagepatch verify'.") from error
     for name, (was, data) in writes.items():
         ours = is_safe(name) and name.split("/")[0] in (MANIFEST, PATCHES, STATE)
-        if not ours or _digest(_read(root / name)) not in (was, _digest(data)):
+        if not ours or _digest(_read(root / name)) not in (was, _digest(data), None):
             raise BadInput(
                 f"A change to the series was interrupted, and {name} has been changed since.",
                 f"Undo that to let sagepatch finish, or delete {path} to keep what is there.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 # Also the spellings that Windows and macOS take for .git.
 _FORBIDDEN = re.compile(r"\.{0,2}|(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -33,6 +34,11 @@ def parents(path: str) -> list[str]:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(f"{folder}/")
+
+
+def some(paths: Sequence[str]) -> str:
+    """The first few paths, for a message."""
+    return ", ".join(paths[:5]) + f" and {len(paths) - 5} more" * (len(paths) > 5)
 
 
 def show_line(line: bytes) -> str:

@@ -48,13 +48,15 @@ class Stack:
         self._replays[tuple(step.name for step in steps)] = self.whole
 
     def replay(self, target: Target) -> Replay:
-        names = self.series.selection(target)
+        return self.replay_only(self.series.selection(target), target.name)
+
+    def replay_only(self, names: tuple[str, ...], target: str | None = None) -> Replay:
         if names not in self._replays:
             tree = self.base.copy()
             try:
                 steps = tuple(apply_patch(self.patches[n], tree, known=self._memo) for n in names)
             except DoesNotApply as error:
-                raise error.for_target(target.name, self._absent_neighbour(error, names)) from None
+                raise error.for_target(target, self._absent_neighbour(error, names)) from None
             self._replays[names] = Replay(steps, tree)
         return self._replays[names]
 

@@ -71,7 +71,7 @@ class DoesNotApply(CheckFailed):
         super().__init__(cause, next_step, details={"line": misfit.line})
         self.patch, self.path, self.misfit = patch, path, misfit
 
-    def for_target(self, target: str, neighbour: str | None) -> DoesNotApply:
+    def for_target(self, target: str | None, neighbour: str | None) -> DoesNotApply:
         misfit = Misfit(self.misfit.cause, self.misfit.line, self.misfit.needs or neighbour)
         return DoesNotApply(self.patch, self.path, misfit, target)
 

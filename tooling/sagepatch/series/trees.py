@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from sagepatch.errors import MachineLacks
@@ -17,8 +17,8 @@ REGULAR, EXECUTABLE, SYMLINK, GITLINK, FOLDER = "100644", "100755", "120000", "1
 
 Origin = int | tuple[str, int, int]
 """Where a line came from: its place upstream, or the patch, hunk and place that added it."""
-Store = Callable[[str, bytes, str], str]
-"""Takes an object's kind, bytes and hash algorithm, and returns its id."""
+Store = Callable[[str, bytes], str]
+"""Takes an object's kind and bytes, and returns its id."""
 
 
 class Item(NamedTuple):
@@ -174,17 +174,12 @@ class Tree:
         changed = {path: file.item for path, file in self.changed.items() if file}
         return dict(self._walk(self.root, "", enter)) | changed
 
-    def id(self, store: Store = object_id) -> str:
-        """The git tree id. With ``Repo.write`` as ``store``, the new objects are also stored."""
-        items = {
-            path: Item(file.mode, store("blob", file.data, self.algorithm)) if file else None
-            for path, file in self.changed.items()
-        }
-        return self.id_with(items, store, self.root)
-
-    def id_with(self, items: Mapping[str, Item | None], store: Store, root: str | None) -> str:
-        """The id of the tree ``root``, or of an empty one, after ``items`` are put in."""
-        return self._build(root, items, store) or store("tree", b"", self.algorithm)
+    def id(self) -> str:
+        """The git tree id. Nothing is stored."""
+        items = {path: item_of(file) for path, file in self.changed.items()}
+        return build_tree(
+            self.objects, self.root, items, partial(object_id, algorithm=self.algorithm)
+        )
 
     def _walk(
         self, tree_id: str, prefix: str, enter: Callable[[str], bool]
@@ -197,34 +192,42 @@ class Tree:
             elif enter(path):
                 yield from self._walk(item.id, f"{path}/", enter)
 
-    def _build(
-        self, root: str | None, items: Mapping[str, Item | None], store: Store
-    ) -> str | None:
-        stored = self.objects.folder(root) if root else {}
-        folder: dict[str, Item | None] = dict(stored)
-        nested: dict[str, dict[str, Item | None]] = {}
-        for path, item in items.items():
-            name, slash, rest = path.partition("/")
-            if slash:
-                nested.setdefault(name, {})[rest] = item
-            elif item or (name in stored and stored[name].mode != FOLDER):
-                folder[name] = item
-        for name, inner in nested.items():
-            old = stored[name].id if name in stored and stored[name].mode == FOLDER else None
-            if built := self._build(old, inner, store):
-                folder[name] = Item(FOLDER, built)
-            elif old and not items.get(name):
-                folder[name] = None
-        records = sorted(
-            (to_bytes(name) + b"/" * (item.mode == FOLDER), to_bytes(name), item)
-            for name, item in folder.items()
-            if item
-        )
-        data = b"".join(
-            b"%s %s\0%s" % (item.mode.encode(), name, bytes.fromhex(item.id))
-            for _, name, item in records
-        )
-        return store("tree", data, self.algorithm) if data else None
+
+def build_tree(
+    objects: Objects, root: str | None, items: Mapping[str, Item | None], store: Store
+) -> str:
+    """The id of the tree that ``root``, or an empty one, becomes when ``items`` are put in."""
+    return _build(objects, root, items, store) or store("tree", b"")
+
+
+def _build(
+    objects: Objects, root: str | None, items: Mapping[str, Item | None], store: Store
+) -> str | None:
+    stored = objects.folder(root) if root else {}
+    folder: dict[str, Item | None] = dict(stored)
+    nested: dict[str, dict[str, Item | None]] = {}
+    for path, item in items.items():
+        name, slash, rest = path.partition("/")
+        if slash:
+            nested.setdefault(name, {})[rest] = item
+        elif item or (name in stored and stored[name].mode != FOLDER):
+            folder[name] = item
+    for name, inner in nested.items():
+        old = stored[name].id if name in stored and stored[name].mode == FOLDER else None
+        if built := _build(objects, old, inner, store):
+            folder[name] = Item(FOLDER, built)
+        elif old and not items.get(name):
+            folder[name] = None
+    records = sorted(
+        (to_bytes(name) + b"/" * (item.mode == FOLDER), to_bytes(name), item)
+        for name, item in folder.items()
+        if item
+    )
+    data = b"".join(
+        b"%s %s\0%s" % (item.mode.encode(), name, bytes.fromhex(item.id))
+        for _, name, item in records
+    )
+    return store("tree", data) if data else None
 
 
 def differences(

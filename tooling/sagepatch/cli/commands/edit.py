@@ -1,0 +1,42 @@
+"""sagepatch edit"""
+
+from __future__ import annotations
+
+import argparse
+
+from sagepatch.cli import series_options as options
+from sagepatch.cli.ui import Outcome, Ui
+from sagepatch.series.commits import FILE, WHEN
+from sagepatch.series.editing import edit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", metavar="T", help="only this target's patches, where some are alternatives"
+    )
+    parser.add_argument("--force", action="store_true", help="discard work that was not refreshed")
+    options.add_upstream_option(parser)
+
+
+def run(args: argparse.Namespace, ui: Ui) -> Outcome:
+    with options.open_series(args, ui, write=True) as opened:
+        target = opened.snapshot.series.target(args.target) if args.target else None
+        editing = edit(opened.root, opened.snapshot, opened.upstream, target, force=args.force)
+    if editing.left_out and not target:
+        ui.warn(
+            f"These patches do not fit on top of the others: {', '.join(editing.left_out)}. "
+            "They stay as they are; reach them with 'sagepatch edit --target T'."
+        )
+    ui.say(str(editing.path), "bold")
+    if editing.resumed:
+        ui.note("It holds work that is not in the series yet, and was left as it is.")
+    else:
+        count = options.plural(len(editing.patches), "commit")
+        ui.note(
+            f"The branch '{editing.branch}' has {count} on '{editing.base}', one for each patch."
+        )
+    ui.note(
+        f"Use 'git commit' and 'git rebase -i' there. The trailers {FILE} and {WHEN} set a "
+        "patch's name and condition.\nThen run 'sagepatch refresh'."
+    )
+    return Outcome(editing)

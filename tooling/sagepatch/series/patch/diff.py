@@ -1,0 +1,116 @@
+"""Compare two lists of lines.
+
+git's diff can show a removed line for a pure insertion, and can start a block in the middle of
+its neighbour. Here an insertion is always an insertion, in as few blocks as possible.
+"""
+
+from __future__ import annotations
+
+import difflib
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+_MAX_CANDIDATES = 300_000
+_BLOCK, _INSIDE_ANOTHER, _UNBALANCED = 1000, 100, 20
+_CLOSES = re.compile(rb"\s*([)\]}]|#\s*(endif|else|elif))")
+_OPENS = re.compile(rb"\s*(#\s*if|@)|.*[(\[{:,\\]\s*$")
+
+
+class Edit(NamedTuple):
+    """``old[start:end]`` becomes ``new[new_start:new_end]``."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
+def edits(old: Sequence[bytes], new: Sequence[bytes], avoid: Container[int] = ()) -> list[Edit]:
+    """``avoid`` holds places in ``old`` where to insert only if no other place is as good."""
+    if (places := _embed(old, new, avoid)) is not None:
+        gaps = enumerate(zip([-1, *places], [*places, len(new)], strict=True))
+        return [Edit(at, at, last + 1, this) for at, (last, this) in gaps if this > last + 1]
+    head = _common(old, new)
+    tail = _common(old[head:][::-1], new[head:][::-1])
+    matcher = difflib.SequenceMatcher(
+        None, old[head : len(old) - tail], new[head : len(new) - tail]
+    )
+    return [
+        Edit(start + head, end + head, new_start + head, new_end + head)
+        for kind, start, end, new_start, new_end in matcher.get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _common(one: Sequence[bytes], other: Sequence[bytes]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _earliest(old: Sequence[bytes], new: Sequence[bytes]) -> list[int] | None:
+    places, at = [], -1
+    try:
+        for line in old:
+            at = new.index(line, at + 1)
+            places.append(at)
+    except ValueError:
+        return None
+    return places
+
+
+def _embed(old: Sequence[bytes], new: Sequence[bytes], avoid: Container[int]) -> list[int] | None:
+    """The best place in ``new`` for each line of ``old``; None if a line is gone."""
+    earliest = _earliest(old, new)
+    if earliest is None:
+        return None
+    latest = [len(new) - 1 - at for at in reversed(_earliest(old[::-1], new[::-1]) or [])]
+    if earliest == latest:
+        return earliest
+    index: dict[bytes, list[int]] = {}
+    for at, line in enumerate(new):
+        index.setdefault(line, []).append(at)
+    candidates, total = [], 0
+    for line, first, last in zip(old, earliest, latest, strict=True):
+        same = index[line]
+        candidates.append(same[bisect_left(same, first) : bisect_right(same, last)])
+        if (total := total + len(candidates[-1]) - 1) > _MAX_CANDIDATES:
+            return earliest
+    return _cheapest([*candidates, [len(new)]], new, avoid)[:-1]
+
+
+def _cheapest(
+    candidates: list[list[int]], new: Sequence[bytes], avoid: Container[int]
+) -> list[int]:
+    """Choose one candidate for each line, in rising order, so that the gaps cost least."""
+    costs = {-1: 0}
+    came_from: list[dict[int, int]] = []
+    for number, places in enumerate(candidates):
+        waiting = list(reversed(costs))
+        gap: tuple[int, int] | None = None  # The cheapest start so far, and the place before it.
+        step: dict[int, tuple[int, int]] = {}
+        for place in places:
+            while waiting and waiting[-1] < place - 1:
+                last = waiting.pop()
+                cost = costs[last] + _start_cost(new[last + 1])
+                gap = (cost, last) if gap is None or cost <= gap[0] else gap
+            ways = [(costs[place - 1], place - 1)] if place - 1 in costs else []
+            if gap:
+                extra = _BLOCK + _INSIDE_ANOTHER * (number in avoid)
+                ways.append(
+                    (gap[0] + extra + _UNBALANCED * bool(_OPENS.match(new[place - 1])), gap[1])
+                )
+            step[place] = min(ways)
+        costs = {place: way[0] for place, way in step.items()}
+        came_from.append({place: way[1] for place, way in step.items()})
+    chosen = [len(new)]
+    for links in reversed(came_from[1:]):
+        chosen.append(links[chosen[-1]])
+    return chosen[::-1]
+
+
+def _start_cost(line: bytes) -> int:
+    if not line.strip():
+        return 1
+    return _UNBALANCED if _CLOSES.match(line) else min(len(line) - len(line.lstrip()), 8) * 2
