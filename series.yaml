@@ -20,6 +20,7 @@ targets:
 patches:
   - file: provenance.patch
   - file: kernel-import-hidden.patch
+  - file: private-names.patch
   - file: ada-old-cuda.patch
     when: {cuda: "<12.8"}
   - file: package-requirements.patch
