@@ -76,6 +76,8 @@ KNOWN = {
     "toolkit-mismatch": [
         "The detected CUDA version (12.0) mismatches the version that was used to compile\n"
         "PyTorch (11.8). Please make sure to use the same CUDA versions.",
+        "RuntimeError: ('The detected CUDA version (%s) mismatches the version that was used to "
+        "compilePyTorch (%s).', '12.0', '13.0')",
         "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.",
         "nvcc fatal   : Unsupported gpu architecture 'compute_120'",
     ],
@@ -200,7 +202,7 @@ KNOWN = {
         "(unknown location)",
     ],
     "misaligned-address": [
-        "torch.AcceleratorError: CUDA error: misaligned address",
+        "torch.AcceleratorError: CUDA error: misaligned addressCUDA kernel errors might be late",
         ">>Exception Code: 0x80000003\n0x00007FF8, D:\\venv\\triton\\_C\\libtriton.pyd",
     ],
     "ada-old-cuda": ["RuntimeError: CUDA error: unspecified launch failure"],

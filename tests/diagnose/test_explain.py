@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from sagepatch.diagnose import explain_file, explain_stream, explain_text, logs
 from sagepatch.diagnose.catalogue import catalogue
+from sagepatch.diagnose.phrases import Sieve
 from tests.diagnose.samples import AFTERMATH, AUTOGRAD, CLEAN, KNOWN, UNKNOWN
 
 CASES = [(key, sample) for key, samples in KNOWN.items() for sample in samples]
@@ -130,9 +131,22 @@ def test_a_misleading_message_gives_way_to_the_real_one():
     assert found(log) == [("wrong-interpreter", 2)]
 
 
+def test_an_optional_import_does_not_outrank_a_real_failure():
+    optional = "Warning: Could not load a backend: No module named 'triton'"
+    assert ids(optional) == ["triton-missing"]
+    assert ids(f"{optional}\n{KNOWN['head-size'][0]}") == ["head-size"]
+
+
+def test_the_sieve_passes_every_sign_at_every_offset():
+    for sign in (sign for failure in catalogue().values() for sign in failure.signs):
+        for offset in range(8):
+            assert Sieve("x" * offset + sign.text.text.lower()).passes(sign.text)
+
+
 def test_a_hint_follows_a_compiler_error_and_leads_a_later_exception():
     hint = KNOWN["msvc-environment"][1]
     assert ids(f"{hint}\n{UNKNOWN[0]}") == ["unknown", "msvc-environment"]
+    hint = "W0405 cpp_extension.py:611] Error checking compiler version for cl\nTraceback"
     assert ids(f"{hint}\nFileNotFoundError: [WinError 2]") == ["msvc-environment", "unknown"]
 
 

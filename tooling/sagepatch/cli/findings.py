@@ -16,6 +16,7 @@ _GLUE = "\ue000"  # A private-use character, which no wrapper takes for a space.
 def show_log_findings(ui: Ui, findings: Sequence[LogFinding]) -> None:
     if not findings:
         ui.say("No failure found in this log.", "green")
+        ui.say("If the command did fail, save its errors too: add 2>&1 to it.", "dim")
     for index, finding in enumerate(findings):
         if index:
             ui.say()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.metadata
+import importlib.util
 import json
 import sys
 from pathlib import Path
@@ -13,17 +14,20 @@ from typing import Any
 def describe(name: str) -> dict[str, Any]:
     distribution = importlib.metadata.distribution(name)
     site = Path(str(distribution.locate_file("")))
-    # A wheel's record is not always whole, and an editable install has none of its modules.
-    files = {site / str(file) for file in distribution.files or ()} | set(site.glob(f"{name}/*"))
+    # An editable install keeps its modules elsewhere, and does not record them.
+    spec = importlib.util.find_spec(name)
+    folder = Path(spec.origin).parent if spec and spec.origin else site / name
+    places = [(site, Path(file)) for file in distribution.files or ()]
+    places += [(folder.parent, Path(name, file.name)) for file in folder.glob("*")]
     modules = {
-        ".".join([*file.relative_to(site).parent.parts, file.name.split(".")[0]]): str(file)
-        for file in sorted(files)
-        if file.suffix in (".so", ".pyd") and file.is_file()
+        ".".join([*file.parent.parts, file.name.split(".")[0]]): str(root / file)
+        for root, file in places
+        if file.suffix in (".so", ".pyd") and (root / file).is_file()
     }
     return {
         "name": name,
         "version": distribution.version,
-        "folder": str(site / name),
+        "folder": str(folder),
         "modules": {key: file for key, file in modules.items() if is_module_name(key)},
         "record": distribution.read_text("sagepatch.json"),
         "import_errors": {},

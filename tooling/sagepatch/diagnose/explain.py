@@ -13,7 +13,7 @@ from sagepatch.diagnose import logs
 from sagepatch.diagnose.catalogue import ANY, Failure, Sign, catalogue
 from sagepatch.diagnose.first_error import COMPILER_ERROR, SOURCE_CODE, FirstError
 from sagepatch.diagnose.logs import Quote, Window
-from sagepatch.diagnose.phrases import Phrase, squeeze
+from sagepatch.diagnose.phrases import Phrase, Sieve
 from sagepatch.errors import BadInput
 
 UNKNOWN = Failure(
@@ -69,13 +69,13 @@ def _explain(blocks: Iterable[str]) -> list[LogFinding]:
     weak: dict[str, Quote] = {}
     errors = FirstError()
     for window in logs.windows(blocks):
-        squeezed = squeeze(window.lowered)
+        sieve = Sieve(window.lowered)
         for failure in catalogue().values():
             for seen, is_weak in ((sure, False), (weak, True)):
                 if failure.id in seen:
                     break
                 signs = (one for one in failure.signs if one.weak == is_weak)
-                if quote := _earliest(signs, window, squeezed):
+                if quote := _earliest(signs, window, sieve):
                     seen[failure.id] = quote
         if not sure:
             errors.read(window)
@@ -92,12 +92,11 @@ def _without_known_cause(weak: dict[str, Quote], errors: FirstError) -> list[Log
     return [_finding(UNKNOWN, first), *hints]
 
 
-def _earliest(signs: Iterable[Sign], window: Window, squeezed: bytes) -> Quote | None:
+def _earliest(signs: Iterable[Sign], window: Window, sieve: Sieve) -> Quote | None:
     quotes = (
         _find(sign, window)
         for sign in signs
-        if sign.text.may_be_in(squeezed)
-        and (not sign.near or any(phrase.may_be_in(squeezed) for phrase in sign.near))
+        if sieve.passes(sign.text) and (not sign.near or any(map(sieve.passes, sign.near)))
     )
     return min(filter(None, quotes), key=lambda quote: quote.line, default=None)
 

@@ -76,7 +76,9 @@ Building on Windows:
     cause: >-
       MSVC sets `__cplusplus` to its 1998 value unless told otherwise, so CUTLASS leaves out its
       C++17 helpers.
-    fix: Give nvcc `-Xcompiler=/Zc:__cplusplus` and cl `/Zc:__cplusplus`.
+    fix: >-
+      Give nvcc `-Xcompiler=/Zc:__cplusplus` and cl `/Zc:__cplusplus`. With CUDA 13 that can bring
+      on msvc-aligned-parameter; `sagepatch build` cures both.
 
   - id: gcc-only-idiom
     title: The source relies on something that only gcc allows
@@ -95,8 +97,9 @@ Building on Windows:
       MSVC hides the `M_` maths constants by default, and refuses `#if` inside a macro's arguments
       and a local `constexpr` value as a template argument inside a lambda.
     fix: >-
-      For the constants, compile with `-D_USE_MATH_DEFINES`. For the rest, patch the source: move
-      the `#if` out of the macro call, and make the values `static constexpr`.
+      For the constants, compile with `-D_USE_MATH_DEFINES`, as `sagepatch build` does. For the
+      rest, patch the source: move the `#if` out of the macro call, and make the values
+      `static constexpr`.
 
   - id: msvc-too-new
     title: The toolkit does not accept this Visual Studio
@@ -137,7 +140,8 @@ Building on Windows:
           - "'cstdint'"
       - "LNK1104 ... 'kernel32.lib'"
       - LNK1112 ... x86
-      - text: "Error checking compiler version for cl: [WinError 2]"
+      - text: "Error checking compiler version for cl "
+        near: ["[WinError 2]"]
         weak: true
     cause: >-
       The build cannot find cl.exe or the Windows SDK, runs in the 32-bit developer prompt, or runs
@@ -230,6 +234,7 @@ Building anywhere:
     signs:
       - Cannot find CUDA_HOME
       - CUDA_HOME environment variable is not set
+      - CUDA was not found on the system
       - name 'bare_metal_version' is not defined
       - "No such file or directory: ... bin/nvcc'"
       - "nvcc: not found"
@@ -250,8 +255,9 @@ Building anywhere:
   - id: toolkit-mismatch
     title: nvcc is the wrong version for this torch or GPU
     signs:
-      - The detected CUDA version ... mismatches the version that was used to compile
-      - or higher is required for compute capability
+      - The detected CUDA version ... mismatches the version
+      - CUDA 1... or higher is required for compute capability
+      - CUDA 1... or higher is required to build
       - "nvcc fatal : Unsupported gpu architecture"
       - "nvcc fatal : Value 'sm_... is not defined for option"
       - is only supported on CUDA ... and above
@@ -308,10 +314,10 @@ Building anywhere:
   - id: no-driver-library
     title: The linker cannot find the driver's library
     signs:
-      - cannot find -lcuda
-      - unable to find library -lcuda
-      - "library not found: cuda"
-      - text: "-lcuda"
+      - "cannot find -lcuda "
+      - "unable to find library -lcuda "
+      - "library not found: cuda "
+      - text: "-lcuda "
         line: '\bld(\.\w+)?: .*-lcuda\b'
         unless: [.so, libcuda.a]
       - "LNK1181 ... 'cuda.lib'"
@@ -518,8 +524,9 @@ Installing:
   - id: wrong-interpreter
     title: SageAttention is not in the Python that runs the application
     signs:
-      - No module named 'sageattention'
-      - text: "ModuleNotFoundError: No module named 'sageattn3'"
+      - text: No module named 'sageattention'
+        unless: &optional [warning, unavailable_reason]
+      - text: [No module named 'sageattention', "ModuleNotFoundError: No module named 'sageattn3'"]
         weak: true
     cause: >-
       It is not installed, or a bare `pip` put it into another Python. Portable and desktop
@@ -531,11 +538,13 @@ Installing:
   - id: triton-missing
     title: Triton is not installed
     signs:
-      - No module named 'triton'
+      - text: No module named 'triton'
+        unless: *optional
       - Cannot find a working triton installation
-      - text: No matching distribution found for triton
-        unless: [triton-windows]
-      - text: feature, the `sageattention` package must be installed first
+      - "No matching distribution found for triton "
+      - text:
+          - No module named 'triton'
+          - feature, the `sageattention` package must be installed first
         weak: true
     cause: >-
       SageAttention imports Triton but does not declare it, and torch for Windows does not bring

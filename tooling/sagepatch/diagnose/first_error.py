@@ -79,7 +79,8 @@ _SUCCESS = _any_of(
 )
 # These say that something failed, and leave the reason to another line.
 _SUMMARY = _any_of(
-    r"^FAILED: |ninja: build stopped|^g?make(?:\[\d+\])?: \*\*\* |^collect2: |linker command|\berror MSB\d+",
+    r"^FAILED: |ninja: build stopped|^g?make(?:\[\d+\])?: \*\*\* ",
+    r"^collect2: |linker command failed|\berror MSB\d+",
     r"error: (?:subprocess-exited|metadata-generation|legacy-install|failed-wheel|command ['\"])",
     r"CalledProcessError: |Error compiling objects for extension|Error building extension",
     r"(?i:^(?:error: |× )?failed (?:to build|building wheel)|could not build wheels)",
