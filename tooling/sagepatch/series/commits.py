@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from email.utils import parseaddr, parsedate_to_datetime
+from datetime import datetime, timedelta, timezone
+from email.utils import format_datetime, parseaddr, parsedate_to_datetime
 from pathlib import PurePosixPath
 
 from sagepatch.series.git import Repo
@@ -27,6 +28,11 @@ class Person:
 
     def __bytes__(self) -> bytes:
         return to_bytes(f"{self.who} {self.time} {self.zone}")
+
+    def sign(self, header: Header) -> Header:
+        offset = timedelta(hours=int(self.zone[:3]), minutes=int(self.zone[0] + self.zone[3:]))
+        date = format_datetime(datetime.fromtimestamp(self.time, timezone(offset)))
+        return replace(header, author=self.who, date=date)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from sagepatch.series.commits import (
     read_commit,
     write_message,
 )
+from sagepatch.series.git import algorithm_of
 from sagepatch.series.model import STATE, Target
 from sagepatch.series.patch.header import parse_header
 from sagepatch.series.paths import some, to_bytes
@@ -27,7 +28,7 @@ from sagepatch.series.steps import outcome
 from sagepatch.series.store import Snapshot
 from sagepatch.series.upstream import Upstream
 from sagepatch.series.worktree import BASE, BRANCH, WorkTree
-from sagepatch.support.files import remove_tree, write_if_changed
+from sagepatch.support.files import write_if_changed
 from sagepatch.support.progress import Progress
 
 _FOLDER, _SESSION = f"{STATE}/edit", f"{STATE}/edit.json"
@@ -85,7 +86,7 @@ def edit(
                 raise _diverged(path)
             return Editing(path, BRANCH, BASE, (*session.patches,), (*session.left_out,), True)
         if force:
-            _discard_work(work)
+            work.discard_work()
         upstream_commit = read_commit(work, base)
         start = upstream_commit.author.time if upstream_commit else 0
         entries = {entry.file: entry for entry in snapshot.series.entries}
@@ -118,7 +119,7 @@ def refresh(
     if (session := _Session.load(root)) is None:
         raise BadInput("There is no work tree to write back.", "Open one with 'sagepatch edit'.")
     base = upstream.commit(snapshot.series.commit)
-    with WorkTree.open(root / _FOLDER, upstream.repo, upstream.tree(base).algorithm) as work:
+    with WorkTree.open(root / _FOLDER, upstream.repo, algorithm_of(base)) as work:
         _require_rest(work)
         if session.fingerprint != snapshot.fingerprint() and not force:
             if _has_unsaved_work(work, session):
@@ -139,6 +140,17 @@ def refresh(
             if head != work.commit_id(BRANCH):  # The same trees, with every trailer filled in.
                 work.run("update-ref", "-m", "sagepatch refresh", f"refs/heads/{BRANCH}", head)
     return differences(snapshot, new, drafts)
+
+
+def require_saved(root: Path, upstream: Upstream) -> None:
+    """Refuse to change the series under a work tree whose work would then no longer fit."""
+    if session := _Session.load(root):
+        with WorkTree.open(root / _FOLDER, upstream.repo, algorithm_of(session.head)) as work:
+            if _has_unsaved_work(work, session):
+                raise BadInput(
+                    f"{work.path} holds work that is not in the series.",
+                    "Save it with 'sagepatch refresh', or drop it with 'sagepatch edit --force'.",
+                )
 
 
 def _store_branch(work: WorkTree, base: str, commits: Sequence[Commit]) -> str:
@@ -193,14 +205,6 @@ def _read_saved(work: WorkTree, session: _Session) -> list[Commit]:
 def _has_unsaved_work(work: WorkTree, session: _Session) -> bool:
     moved = {work.commit_id("HEAD"), work.commit_id(BRANCH)} != {session.head}
     return bool(moved or work.operation() or work.uncommitted())
-
-
-def _discard_work(work: WorkTree) -> None:
-    """Commits stay in git's reflog."""
-    for name in ("rebase-merge", "rebase-apply", "sequencer"):
-        remove_tree(work.git_dir / name)
-    (work.git_dir / "index.lock").unlink(missing_ok=True)
-    work.run("clean", "--force", "-d", "--quiet")
 
 
 def _require_rest(work: WorkTree) -> None:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timezone
-from email.utils import format_datetime
 from pathlib import Path
 
 from sagepatch.errors import BadInput
@@ -114,7 +112,7 @@ class Readback:
         when = parse_condition(message.when or "", f"{WHEN} of commit {read.commit.id[:10]}")
         header = message.header
         if saved is None or not saved.message.file:
-            signed = header if additions_only else _signed(header, read.commit)
+            signed = header if additions_only else read.commit.author.sign(header)
             raw = render_header(signed, additions_only=additions_only)
             return Draft(Listed(Entry(name, when)), raw, read.changes), header
         was = saved.message.file
@@ -129,7 +127,7 @@ class Readback:
         old = parse_header(self.old.patch(was).header, additions_only=additions_only)
         signed = replace(header, author=old.author, date=old.date)
         raw = render_header(
-            _signed(header, read.commit) if new_author else signed, additions_only=additions_only
+            read.commit.author.sign(header) if new_author else signed, additions_only=additions_only
         )
         return draft_from(self.old, listed, saved.changes, read.changes, raw), header
 
@@ -167,8 +165,3 @@ def differences(old: Snapshot, new: Snapshot, drafts: Sequence[Draft]) -> list[D
 
 def _paths(read: _Read) -> set[str]:
     return Step("", read.changes).paths
-
-
-def _signed(header: Header, commit: Commit) -> Header:
-    date = format_datetime(datetime.fromtimestamp(commit.author.time, timezone.utc))
-    return replace(header, author=commit.author.who, date=date)

@@ -94,9 +94,11 @@ def rewrite(
 class Names:
     """Gives out file names for patches that clash with nothing, in any letter case."""
 
-    def __init__(self, root: Path, old: Snapshot) -> None:
+    def __init__(self, root: Path, old: Snapshot, replaceable: Iterable[Path] = ()) -> None:
         folder = root / PATCHES
-        on_disk = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+        ours = {path.resolve() for path in replaceable}
+        others = (path for path in folder.rglob("*") if not ours or path.resolve() not in ours)
+        on_disk = {path.relative_to(folder).as_posix() for path in others}
         self._strangers = {name.casefold() for name in on_disk - old.files.keys()}
         self._taken: set[str] = set()
 
@@ -107,7 +109,9 @@ class Names:
         if not is_safe(name) or re.search(r"[\\\x00-\x1f]", name):
             raise BadInput(f"'{name}' cannot name a patch.", "Use a name such as fix-build.patch.")
         if not self.is_free(name):
-            raise BadInput(f"There is a {PATCHES}/{name} already.", "Choose another name.")
+            raise BadInput(
+                f"There is a {PATCHES}/{name} already.", "Give the new patch another name."
+            )
         self._taken.add(name.casefold())
         return name
 

@@ -74,10 +74,20 @@ class WorkTree(Scratch):
         """The git command that is waiting to be continued, if any."""
         return next((v for name, v in _OPERATIONS.items() if (self.git_dir / name).exists()), None)
 
-    def uncommitted(self) -> list[str]:
+    def uncommitted(self, code: str = "") -> list[str]:
+        """The files that ``git status`` lists, or those with one status code."""
         # With the user's settings, which say what else to ignore.
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
-        return [to_text(row[3:]) for row in Repo(self.path).run(*status).split(b"\0") if row]
+        rows = to_text(Repo(self.path).run(*status)).split("\0")
+        return [row[3:] for row in rows if row and row.startswith(code)]
+
+    def discard_work(self) -> None:
+        """Prepare for ``check_out``. Commits stay in git's reflog."""
+        for name in ("rebase-merge", "rebase-apply", "sequencer"):
+            remove_tree(self.git_dir / name)
+        for lock in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/heads/*.lock")):
+            lock.unlink()
+        self.run("clean", "--force", "-d", "--quiet")
 
     def _unavailable(self, tree: Tree, paths: Collection[str] | None) -> set[str]:
         """What to leave out for want of blobs: whole folders if they are not in use, else files."""

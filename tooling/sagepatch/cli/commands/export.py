@@ -1,0 +1,28 @@
+"""sagepatch export"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from sagepatch.cli import series_options as options
+from sagepatch.cli.ui import Outcome, Ui
+from sagepatch.series.exporting import export
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
+    options.add_target_options(parser)
+    parser.add_argument("--force", action="store_true", help="discard edits made in that folder")
+    options.add_upstream_option(parser)
+
+
+def run(args: argparse.Namespace, ui: Ui) -> Outcome:
+    out = args.out.expanduser().resolve()
+    with options.open_series(args, ui) as opened:
+        series = opened.snapshot.series
+        target = options.chosen_target(args, series, ui)
+        names, tree = export(opened.snapshot, opened.upstream, target, out, ui, force=args.force)
+    ui.say(f"{out}: {options.plural(len(names), 'patch')} for {target.name}, and a series file")
+    ui.say(f"Apply them to {series.commit} with 'git am --keep-cr' or 'quilt push -a'.")
+    return Outcome({"target": target.name, "tree": tree, "path": out, "patches": names})

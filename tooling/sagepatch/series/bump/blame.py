@@ -1,0 +1,139 @@
+"""Find the first upstream commit that causes a conflict or a suspicion.
+
+Bisection would not do, since a change may be reverted and come back. Every commit is judged
+instead, but only once for each distinct state of the files that matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+
+from sagepatch.errors import MachineLacks
+from sagepatch.series.bump.landing import Lander
+from sagepatch.series.bump.merge import Merger
+from sagepatch.series.bump.suspects import Concern
+from sagepatch.series.steps import Step, outcome
+from sagepatch.series.upstream import Upstream
+
+_Evidence = list[object]
+"""What upstream has at the places of the concerns. It is empty for a commit that has none."""
+
+
+@dataclass(frozen=True)
+class Culprit:
+    commit: str
+    returned_in: str | None = None
+    """The commit that brought the change back, if it had been reverted."""
+    is_undone: bool = False
+    """The bump goes backwards, and it is the lack of this commit that does the harm."""
+
+
+class History:
+    """The commits between the two ends of a bump."""
+
+    def __init__(self, upstream: Upstream, start: str, end: str) -> None:
+        self.upstream, self.start, self.end = upstream, start, end
+
+    @cached_property
+    def gained(self) -> dict[str, list[str]]:
+        return self._parents(self.start, self.end)
+
+    @cached_property
+    def lost(self) -> dict[str, list[str]]:
+        return self._parents(self.end, self.start)
+
+    def _parents(self, since: str, until: str) -> dict[str, list[str]]:
+        rows = self.upstream.repo.text("rev-list", "--parents", f"{since}..{until}", "--")
+        return {ids[0]: ids[1:] for ids in map(str.split, rows.splitlines())}
+
+
+class Blame:
+    """``steps`` ends with the patch in question."""
+
+    def __init__(
+        self,
+        history: History,
+        merger: Merger,
+        steps: Sequence[Step],
+        concerns: Sequence[Concern],
+        moves: Mapping[str, str],
+    ) -> None:
+        self.history, self.merger, self.concerns, self.moves = history, merger, concerns, moves
+        self.paths = {concern.path for concern in concerns}
+        self.steps: list[Step] = []
+        for step in reversed(steps):
+            changes = [c for c in step.changes if not self.paths.isdisjoint(outcome([c]))]
+            if changes:
+                self.steps.insert(0, Step(step.name, tuple(changes)))
+                self.paths |= self.steps[0].paths
+        self._judged: dict[object, _Evidence] = {}
+
+    def find(self) -> Culprit:
+        history = self.history
+        if history.end in history.gained:
+            line = list(self._first_parents(history.end, history.gained))
+            way = [*line, *history.gained[line[-1]][:1]]
+            if not history.lost or not all(map(self._judge, way)):
+                return self._search(line)
+        for commit in self._first_parents(history.start, history.lost):
+            if any(map(self._judge, history.lost[commit][:1])):
+                return Culprit(commit, is_undone=True)
+        return Culprit(history.end)
+
+    def _first_parents(self, tip: str, parents: Mapping[str, list[str]]) -> Iterator[str]:
+        while tip in parents:
+            yield tip
+            tip = next(iter(parents[tip]), "")
+
+    def _search(self, line: list[str]) -> Culprit:
+        """``line`` runs from a bad commit back through its first parents."""
+        run = list(takewhile(self._judge, line)) or line[:1]
+        latest = run[-1]
+        same = [commit for commit in line[len(run) :] if self._judge(commit) == self._judge(latest)]
+        if same and self._judge(latest):
+            return Culprit(self._within(same[-1]), self._within(latest))
+        return Culprit(self._within(latest))
+
+    def _within(self, commit: str) -> str:
+        """Follow a merge to the commit on its branch that brought the trouble."""
+        gained = self.history.gained
+        for side in gained[commit][1:]:
+            if side not in gained or not self._judge(side):
+                continue
+            line = list(self._first_parents(side, gained))
+            # A branch that forked before the series' commit may be bad for being old.
+            old = self._judge(gained[line[-1]][0]) if gained[line[-1]] else []
+            if line := [at for at in line if not old or self._judge(at) != old]:
+                return self._search(line).commit
+        return commit
+
+    def _judge(self, commit: str) -> _Evidence:
+        try:
+            return self._evidence(commit)
+        except MachineLacks:  # The clone lacks this version of a file.
+            return []
+
+    def _evidence(self, commit: str) -> _Evidence:
+        onto = self.history.upstream.objects.tree(commit)
+        moves = {
+            old: new for old, new in self.moves.items() if old in self.paths and onto.stored(new)
+        }
+        moves |= self.merger.moves(onto, self.paths - moves.keys())
+        key = tuple(
+            (
+                onto.stored(path),
+                onto.stored(moves.get(path, path)),
+                self.merger.folder_move(onto, path),
+            )
+            for path in self.paths
+        )
+        if key not in self._judged:
+            lander = Lander(self.merger, onto, moves)
+            for step in self.steps[:-1]:
+                lander.land(step, inspect=False)
+            found = lander.land(self.steps[-1]).concerns
+            self._judged[key] = [(c, c.evidence) for c in found if c in self.concerns]
+        return self._judged[key]

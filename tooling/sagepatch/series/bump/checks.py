@@ -1,0 +1,60 @@
+"""``--run``: the maintainer's own check, once in each distinct patched tree."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sagepatch.series.folder import write_tree
+from sagepatch.series.git import unbound_environment
+from sagepatch.series.model import Target
+from sagepatch.series.replay import Stack
+from sagepatch.support import process
+from sagepatch.support.files import remove_tree
+from sagepatch.support.progress import Progress
+
+
+@dataclass(frozen=True)
+class Check:
+    tree: str
+    targets: tuple[str, ...]
+    code: int
+    output: str
+    """The last lines."""
+
+
+def run_checks(
+    command: str, stack: Stack, targets: Sequence[Target], root: Path, progress: Progress
+) -> tuple[Check, ...]:
+    by_tree: dict[str, list[Target]] = {}
+    for target in targets:
+        by_tree.setdefault(stack.replay(target).tree.id(), []).append(target)
+    checks = []
+    for tree_id, alike in by_tree.items():
+        names = tuple(target.name for target in alike)
+        progress.note(f"Running the check for {', '.join(names)}")
+        folder = Path(tempfile.mkdtemp(prefix="sagepatch-"))
+        try:
+            source = folder / "source"
+            write_tree(stack.replay(alike[0]).tree, stack.series.paths, source, progress)
+            env = unbound_environment() | {
+                "SAGEPATCH_TARGET": names[0],
+                "SAGEPATCH_SERIES": str(root),
+            }
+            done = process.stream(_shell(command, folder), progress.detail, cwd=source, env=env)
+        finally:
+            remove_tree(folder)
+        checks.append(Check(tree_id, names, done.code, done.tail(20)))
+    return tuple(checks)
+
+
+def _shell(command: str, folder: Path) -> list[str]:
+    if sys.platform != "win32":
+        return ["sh", "-c", command]
+    # cmd does not undo the quoting of an argument, so the command goes into a file.
+    script = folder / "check.cmd"
+    script.write_text(f"@chcp 65001 >nul\n@{command}\n", encoding="utf-8")
+    return ["cmd", "/d", "/c", str(script)]

@@ -1,0 +1,136 @@
+"""Carry one patch over to another upstream tree, and judge how it landed."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sagepatch.series.bump.merge import Merger
+from sagepatch.series.bump.suspects import Concern, Version, suspicions
+from sagepatch.series.patch.diff import edits
+from sagepatch.series.steps import Change, Step, outcome
+from sagepatch.series.trees import File, Tree
+
+
+class Status(str, enum.Enum):
+    CLEAN = "clean"
+    MOVED = "moved"
+    MERGED = "merged"
+    CONFLICT = "conflict"
+    SUSPECT = "suspect"
+
+
+@dataclass(frozen=True)
+class Landing:
+    """A patch on the new tree. After a conflict, ``changes`` lacks the files that had it."""
+
+    status: Status
+    changes: tuple[Change, ...]
+    concerns: tuple[Concern, ...] = ()
+
+
+class Lander:
+    """Lands patches on a tree, one after another."""
+
+    def __init__(self, merger: Merger, onto: Tree, moves: Mapping[str, str]) -> None:
+        self.merger = merger
+        self.onto = onto
+        self.tree = onto.copy()
+        self.moves = dict(moves)
+
+    def place(self, path: str) -> str:
+        """Where a file that a patch names is now."""
+        return path if self.tree.get(path) else self.moves.get(path, path)
+
+    def land(self, step: Step, *, inspect: bool = True) -> Landing:
+        conflicts: list[Concern] = []
+        doubts: list[Concern] = []
+        changes: list[Change] = []
+        has_moved = False
+        for old in step.changes:
+            new = self._carry(old, doubts)
+            if not isinstance(new, Change):
+                conflicts += new
+                continue
+            changes += [] if new.is_empty else [new]
+            has_moved = has_moved or old.path != new.path or new.is_empty
+            if inspect and (versions := _versions(old, new)):
+                starts = [[edit.start for edit in version.edits] for version in versions]
+                has_moved = has_moved or starts[0] != starts[1]
+                doubts += suspicions(*versions)
+        conflicts += self._take(changes)
+        if conflicts or (doubts and changes):
+            status = Status.CONFLICT if conflicts else Status.SUSPECT
+            return Landing(status, tuple(changes), tuple(conflicts or doubts))
+        status = Status.MERGED if not changes else Status.MOVED if has_moved else Status.CLEAN
+        return Landing(status, tuple(changes))
+
+    def _take(self, changes: list[Change]) -> Iterator[Concern]:
+        self.tree.update(outcome(changes))
+        for change in changes:
+            is_new = change.after and change.old_path != change.path
+            if is_new and (obstacle := self.tree.obstacle(change.path)):
+                self.tree.update({change.path: None})
+                yield from _conflict(change, f"upstream's {obstacle} is in its way")
+
+    def _carry(self, old: Change, doubts: list[Concern]) -> Change | list[Concern]:
+        if not (old.old_path and old.before):
+            return self._create(old, doubts)
+        source = self.place(old.old_path)
+        theirs = self.tree.get(source)
+        if old.after is None:
+            if theirs and (source, theirs.item) != (old.old_path, old.before.item):
+                return _conflict(old, "the patch deletes it, and upstream has changed or moved it")
+            return Change(source if theirs else None, None, theirs, None)
+        if theirs is None:
+            return _conflict(old, "upstream has deleted it")
+        destination = source if old.path == old.old_path else old.path
+        if destination != source and (source != old.old_path or self.tree.get(destination)):
+            return _conflict(old, f"the patch renames it, and so does upstream, or has {old.path}")
+        if merged := self.merger.merge(old.before, old.after, theirs):
+            return Change(source, destination, theirs, merged)
+        return list(_clashes(old.old_path, source, old.before, old.after, theirs))
+
+    def _create(self, old: Change, doubts: list[Concern]) -> Change | list[Concern]:
+        path = self.merger.folder_move(self.onto, old.path) or old.path
+        if theirs := self.tree.get(path):
+            if old.after and theirs.item == old.after.item:
+                return Change(path, path, theirs, theirs)
+            return _conflict(old, "the patch creates it, and so does upstream")
+        if path != old.path:
+            self.moves[old.path] = path
+            text = f"{old.path}: upstream has moved its folder, so it is now {path}"
+            doubts.append(Concern("folder", old.path, None, text, path))
+        return Change(None, path, None, old.after)
+
+
+def _versions(old: Change, new: Change) -> tuple[Version, Version] | None:
+    """Both sides for a closer look, if upstream has changed a text file under the patch."""
+    if not (old.before and old.after and new.before and new.after):
+        return None
+    if new.is_empty or new.after.is_binary or old.before.item.id == new.before.item.id:
+        return None
+    return Version(old.path, old.before, old.after), Version(new.path, new.before, new.after)
+
+
+def _conflict(change: Change, text: str) -> list[Concern]:
+    path = change.old_path or change.path
+    return [Concern("conflict", path, text, f"{path}: {text}")]
+
+
+def _clashes(path: str, now: str, before: File, after: File, theirs: File) -> Iterator[Concern]:
+    """One concern for each edit of the patch that an edit of upstream's touches."""
+    upstream = edits(before.lines, theirs.lines)
+    found = False
+    for number, ours in enumerate(edits(before.lines, after.lines)):
+        if near := [edit for edit in upstream if edit.start <= ours.end and ours.start <= edit.end]:
+            found = True
+            line = near[0].new_start + max(ours.start - near[0].start - 1, 0) + 1
+            text = f"{now}:{min(line, near[0].new_end + 1)}: upstream has changed the same place"
+            evidence = [theirs.lines[edit.new_start : edit.new_end] for edit in near]
+            yield Concern("conflict", path, number, text, evidence)
+    if not found:
+        yield Concern(
+            "conflict", path, None, f"{now}: upstream has changed the same place", theirs.item
+        )

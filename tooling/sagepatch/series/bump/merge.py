@@ -1,0 +1,83 @@
+"""Three-way merges of single files, by the same engine as ``git rebase``."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from sagepatch.errors import MachineLacks
+from sagepatch.series.scratch import Scratch
+from sagepatch.series.trees import GITLINK, REGULAR, SYMLINK, File, Item, Tree, differences
+
+
+class Merger:
+    """``base`` is the upstream tree that the series stands on."""
+
+    def __init__(self, scratch: Scratch, base: Tree) -> None:
+        self.scratch = scratch
+        self.base = base
+        self._merged: dict[tuple[Item, ...], bytes | None] = {}
+        self._renames: dict[str, dict[str, str]] = {}
+
+    def merge(self, before: File, after: File, theirs: File) -> File | None:
+        """Make the change from ``before`` to ``after`` in ``theirs``. None is a conflict."""
+        if theirs.item == before.item:
+            return after
+        mode = theirs.mode if after.mode == before.mode else after.mode
+        if len({file.mode == SYMLINK for file in (before, after, theirs)}) > 1:
+            return theirs if theirs.item == after.item else None
+        if after.item.id in (before.item.id, theirs.item.id):
+            return File.of(mode, theirs.data, theirs.algorithm)
+        key = (before.item, after.item, theirs.item)
+        if key not in self._merged:
+            self._merged[key] = self._merge_tree(before, after, theirs)
+        data = self._merged[key]
+        return None if data is None else File.of(mode, data, theirs.algorithm)
+
+    def moves(self, onto: Tree, paths: Iterable[str]) -> dict[str, str]:
+        """Where upstream has moved those of these files that are no longer in their place."""
+        lost = [path for path in paths if self.base.stored(path) and not onto.stored(path)]
+        renames = self._all_renames(onto) if lost else {}
+        return {path: renames[path] for path in lost if path in renames}
+
+    def folder_move(self, onto: Tree, path: str) -> str | None:
+        """For a new file whose folder upstream has renamed: its place in the new folder."""
+        folder, _, name = path.rpartition("/")
+        if not folder or not self.base.stored(folder) or onto.stored(folder):
+            return None
+        homes = Counter(
+            new.removesuffix(old.removeprefix(f"{folder}/"))
+            for old, new in self._all_renames(onto).items()
+            if old.startswith(f"{folder}/") and f"/{new}".endswith(old.removeprefix(folder))
+        )
+        return next((home + name for home, _ in homes.most_common(1)), None)
+
+    def _all_renames(self, onto: Tree) -> dict[str, str]:
+        if onto.root not in self._renames:
+            found = list(differences(onto.objects, self.base.root, onto.root))
+            gone = {
+                path: old for path, old, new in found if old and not new and old.mode != GITLINK
+            }
+            added = {
+                path: new for path, old, new in found if new and not old and new.mode != GITLINK
+            }
+            ids = [item.id for item in (*gone.values(), *added.values())]
+            onto.objects.repo.prefetch(sorted(self.scratch.absent(ids)))
+            self._renames[onto.root] = self.scratch.renames(gone, added)
+        return self._renames[onto.root]
+
+    def _merge_tree(self, before: File, after: File, theirs: File) -> bytes | None:
+        # Each tree holds this file alone, so git cannot trip over blobs that are missing.
+        def commit(file: File, parent: str | None) -> str:
+            plain = File(REGULAR, file.lines, file.origins, file.algorithm)
+            return self.scratch.commit(self.scratch.store({"file": plain}), parent, b"\n")
+
+        base = commit(before, None)
+        sides = (commit(theirs, base), commit(after, base))
+        done = self.scratch.attempt("merge-tree", "--write-tree", "--no-messages", *sides)
+        if not done.stdout:
+            raise MachineLacks(
+                f"git merge-tree failed:\n{done.tail()}", "Install git 2.39 or later."
+            )
+        merged = self.scratch.read(f"{done.stdout.split()[0].decode()}:file") if done.ok else None
+        return merged.data if merged else None

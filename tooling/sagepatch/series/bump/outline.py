@@ -1,0 +1,123 @@
+"""Find the functions and classes in a source file, by its braces or its indentation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_PYTHON_NOISE = re.compile(
+    r'''#.*|"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\''''
+)
+_C_NOISE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+_TOKEN = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:.*\\\r?\n)*.*|[{};]", re.MULTILINE)
+_DEF = re.compile(r"\s*(?:async\s+|cp?)?(def|class|module)\s+(\w+)")
+_TYPE = re.compile(r"\b(?:class|struct|union|enum|impl|trait|interface)\s+([\w:]+)[^()=]*$")
+_CALL = re.compile(r"([\w:~]+)\s*(?:<[^()]*>\s*)?\(")
+_VALUE = re.compile(r"(\w+)\s*(?:\[[^]]*\]\s*)*=")
+_NOT_NAMES = re.compile(
+    r"if|for|while|switch|catch|constexpr|func|function|async|pub|decltype|alignas|sizeof"
+    r"|__(launch_bounds|attribute|align|cluster_dims)__|__declspec"
+)
+
+
+@dataclass
+class Definition:
+    name: str
+    header: str
+    """What stands before its body, with white space folded."""
+    start: int
+    end: int
+    """The line after its last."""
+    outer: tuple[str, ...]
+    """The names of the definitions around it."""
+    is_function: bool
+
+    @property
+    def full_name(self) -> tuple[str, ...]:
+        return (*self.outer, self.name)
+
+
+class Outline:
+    def __init__(self, path: str, lines: Sequence[bytes]) -> None:
+        self.is_python = path.endswith((".py", ".pyi", ".pyx", ".rb"))
+        self.lines = [line.decode("latin-1").rstrip() for line in lines]
+        noise = _PYTHON_NOISE if self.is_python else _C_NOISE
+        text = noise.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(self.lines))
+        self.code = text.split("\n")
+        """The lines without their comments and strings."""
+        by_braces = [] if self.is_python else _by_braces(text, len(self.lines))
+        self.definitions = by_braces or _by_indentation(self.code)
+
+    def around(self, line: int) -> Definition | None:
+        """The innermost definition that starts above a line and holds it."""
+        holding = [found for found in self.definitions if found.start < line < found.end]
+        return max(holding, key=lambda found: found.start, default=None)
+
+
+def indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _by_indentation(code: Sequence[str]) -> list[Definition]:
+    found: list[Definition] = []
+    unclosed: list[Definition] = []
+    brackets = 0
+    for number, line in enumerate(code):
+        if not line.strip():
+            continue
+        start = _DEF.match(line)
+        if start or brackets <= 0:
+            brackets = 0
+            while unclosed and indentation(line) <= indentation(code[unclosed[-1].start]):
+                unclosed.pop()
+        if start:
+            outer = unclosed[-1].full_name if unclosed else ()
+            unclosed.append(Definition(start[2], line.strip(), number, 0, outer, start[1] == "def"))
+            found.append(unclosed[-1])
+        brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        for definition in unclosed:
+            definition.end = number + 1
+    return found
+
+
+def _by_braces(text: str, length: int) -> list[Definition]:
+    found: list[Definition] = []
+    unclosed: list[Definition | None] = []
+    branches: list[list[Definition | None]] = []
+    line = last = 0
+    for token in _TOKEN.finditer(text):
+        before = text[last : token.start()]
+        first = line + before[: len(before) - len(before.lstrip())].count("\n")
+        line += before.count("\n")
+        if token[0] == "{":
+            unclosed.append(_opened(" ".join(before.split()), first, length, unclosed))
+            found += filter(None, unclosed[-1:])
+        elif token[0] == "}" and unclosed and (closed := unclosed.pop()):
+            closed.end = line + 1
+        elif token[1] in ("if", "ifdef", "ifndef"):
+            branches.append(unclosed.copy())
+        elif token[1] in ("else", "elif") and branches:  # Each branch may open the same brace.
+            for abandoned in filter(None, unclosed[len(branches[-1]) :]):
+                abandoned.end = line
+            unclosed = branches[-1].copy()
+        elif token[1] == "endif" and branches:
+            branches.pop()
+        line += token[0].count("\n")
+        last = token.end()
+    return found
+
+
+def _opened(
+    header: str, start: int, end: int, unclosed: Sequence[Definition | None]
+) -> Definition | None:
+    outer = next(filter(None, reversed(unclosed)), None)
+    if outer and outer.is_function:
+        return None
+    tail = header[-2000:]
+    calls = [name for name in _CALL.findall(tail) if not _NOT_NAMES.fullmatch(name)]
+    other = _TYPE.search(tail) or _VALUE.search(tail)
+    if not (calls or other):
+        return None
+    name = calls[0] if calls else other[1] if other else ""
+    return Definition(name, header, start, end, outer.full_name if outer else (), bool(calls))

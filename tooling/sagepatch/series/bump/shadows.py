@@ -1,0 +1,148 @@
+"""Find the upstream code that a patch disables or overrides without touching it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Set
+from itertools import takewhile
+
+from sagepatch.series.bump.outline import Outline, indentation
+
+_Shadow = tuple[str, Iterable[int]]
+_CONDITIONAL = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif)\b")
+_MACRO = re.compile(r"\s*#\s*define\s+(\w+)")
+_NEVER = re.compile(r"\s*if\s*(constexpr\s*)?(\(\s*(0|false)\s*\)|(0|False)\s*:)")
+_LEAVES = re.compile(r"\s*(return|raise|throw|continue|break)\b")
+_ASSIGNS = re.compile(r"\s*([\w.\[\]]+)\s*(?::[^=]+)?=(?!=)(.*)")
+_IMPORTS = re.compile(r"\s*from\s+\S+\s+import\b")
+_REMARK = re.compile(r"\s*(//|# |$)")
+
+
+def shadows(outline: Outline, added: Set[int]) -> dict[str, list[str]]:
+    """Map a description of each shadow to the lines under it that the patch did not add."""
+    finder = _Finder(outline, added)
+    found: dict[str, list[str]] = {}
+    for what, numbers in finder.all():
+        lines = (outline.lines[number] for number in numbers if number not in added)
+        if code := [line.strip() for line in lines if not _REMARK.match(line)]:
+            found.setdefault(what, []).extend(code)
+    return found
+
+
+class _Finder:
+    def __init__(self, outline: Outline, added: Set[int]) -> None:
+        self.outline, self.added = outline, added
+        self.lines, self.code = outline.lines, outline.code
+
+    def all(self) -> Iterator[_Shadow]:
+        for number in sorted(self.added):
+            under = f"the code under '{self.lines[number].strip()[:60]}'"
+            yield under, self._disabled(number)
+            if not self.outline.is_python and (macro := _MACRO.match(self.lines[number])):
+                yield f"the code that the macro {macro[1]} overrides", self._macro(number, macro[1])
+            for name in self._names_bound(number):
+                yield f"'{name}', which the patch overrides", self._bindings(number, name)
+        yield from self._redefinitions()
+        yield from self._quoted()
+
+    def _after(self, number: int) -> range:
+        return range(number + 1, len(self.lines))
+
+    def _disabled(self, number: int) -> Iterable[int]:
+        directive = not self.outline.is_python and _CONDITIONAL.match(self.lines[number])
+        if directive and directive[1] != "endif":
+            return self._branch(number, directive[1] == "if" and self.lines[number].endswith(" 0"))
+        if _LEAVES.match(self.code[number]):
+            return self._block(number, indentation(self.code[number]))
+        if _NEVER.match(self.code[number]):
+            if self.outline.is_python:
+                return self._block(number, indentation(self.code[number]) + 1)
+            return self._statement(number)
+        return ()
+
+    def _branch(self, number: int, is_dead: bool) -> Iterator[int]:
+        """Up to the #endif, or only to the #else of a branch that is never taken."""
+        depth = 0
+        for at in self._after(number):
+            word = found[1] if (found := _CONDITIONAL.match(self.lines[at])) else ""
+            depth += word.startswith("if") - (word == "endif")
+            if depth < 0 or (is_dead and depth == 0 and word in ("else", "elif")):
+                return
+            yield at
+
+    def _block(self, number: int, level: int) -> Iterable[int]:
+        def is_inside(at: int) -> bool:
+            return self.code[at].strip()[:1] in ("", "#") or indentation(self.code[at]) >= level
+
+        around = self.outline.around(number)
+        return takewhile(is_inside, range(number + 1, around.end if around else len(self.lines)))
+
+    def _statement(self, number: int) -> Iterator[int]:
+        """The lines of the statement that starts on this one."""
+        depth = 0
+        for at in range(number, len(self.lines)):
+            yield at
+            line = self.code[at].rstrip()
+            depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+            is_whole = (
+                not line.endswith("\\") if self.outline.is_python else line[-1:] in (";", "}")
+            )
+            if depth <= 0 and is_whole:
+                return
+
+    def _macro(self, number: int, name: str) -> Iterator[int]:
+        """Upstream's own definition, and the statements that use the name until it is undefined."""
+        for at, line in enumerate(self.lines):
+            if (found := _MACRO.match(line)) and found[1] == name:
+                yield at
+                yield from takewhile(lambda n: self.lines[n - 1].endswith("\\"), self._after(at))
+        ends = re.compile(rf"\s*#\s*(undef\s+{name}\b|pragma\s+pop_macro\(\"{name}\")")
+        end = next((at for at in self._after(number) if ends.match(self.lines[at])), -1)
+        for at in range(number, end) if end in self.added else ():
+            if at not in self.added and re.search(rf"\b{name}\b", self.code[at]):
+                yield from takewhile(lambda n: n < end, self._statement(at))
+
+    def _names_bound(self, number: int) -> list[str]:
+        if _IMPORTS.match(self.code[number]):
+            statement = " ".join(self.code[at] for at in self._statement(number))
+            return re.findall(r"(\w+)\s*(?=,|\)|$)", statement.partition(" import ")[2])
+        assigned = _ASSIGNS.match(self.code[number])
+        return [assigned[1]] if assigned else []
+
+    def _bindings(self, number: int, name: str) -> Iterator[int]:
+        """The function that a name meant before this line, or its last value if that is dropped."""
+        scope = self.outline.around(number)
+        for found in self.outline.definitions:
+            if found.full_name == (*(scope.full_name if scope else ()), *name.split(".")):
+                yield from range(found.start, found.end)
+        if len(re.findall(rf"(?<![\w.]){re.escape(name)}(?!\w)", self.code[number])) > 1:
+            return
+        for at in reversed(range(scope.start if scope else 0, number)):
+            binds = at not in self.added and name in self.code[at] and name in self._names_bound(at)
+            if binds and self.outline.around(at) is scope:
+                yield from self._statement(at)
+                return
+
+    def _redefinitions(self) -> Iterator[_Shadow]:
+        definitions = self.outline.definitions
+        ours = {found.full_name for found in definitions if found.start in self.added}
+        for found in definitions:
+            if found.full_name in ours and found.start not in self.added:
+                yield (
+                    f"'{found.name}', which the patch defines again",
+                    range(found.start, found.end),
+                )
+
+    def _quoted(self) -> Iterator[_Shadow]:
+        """Lines inside a comment or a string that the patch opens."""
+        pattern = (
+            r'"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'' if self.outline.is_python else r"/\*[\s\S]*?\*/"
+        )
+        text = "\n".join(self.lines)
+        line = last = 0
+        for found in re.finditer(pattern, text):
+            line += text.count("\n", last, found.start())
+            last = found.start()
+            if line in self.added:
+                inside = range(line, line + found[0].count("\n"))
+                yield "the code that the patch turns into a comment", inside

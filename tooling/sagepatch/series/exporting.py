@@ -1,0 +1,62 @@
+"""``export``: one target as context patches that ``git am`` and quilt both take."""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+
+from sagepatch.series.commits import author_of, complete, read_commit
+from sagepatch.series.folder import write_folder
+from sagepatch.series.git import object_id
+from sagepatch.series.model import Target
+from sagepatch.series.patch.header import parse_header, render_mail
+from sagepatch.series.patch.write import write_diffs
+from sagepatch.series.rewrite import slug
+from sagepatch.series.steps import Step
+from sagepatch.series.store import Snapshot
+from sagepatch.series.trees import REGULAR, Item
+from sagepatch.series.upstream import Upstream
+from sagepatch.support.progress import Progress
+
+
+def export(
+    snapshot: Snapshot,
+    upstream: Upstream,
+    target: Target,
+    out: Path,
+    progress: Progress,
+    *,
+    force: bool = False,
+) -> tuple[list[str], str]:
+    """Return the names of the patches that were written, and the tree id that they give."""
+    stack = snapshot.stack(upstream)
+    replay = stack.replay(target)
+    base = read_commit(upstream.repo, upstream.commit(snapshot.series.commit))
+    assert base
+    files = {}
+    width = max(len(str(len(replay.steps))), 4)
+    for number, step in enumerate(replay.steps, 1):
+        if not (diffs := write_diffs(step.changes)):
+            continue
+        _warn_of_traps(step, progress)
+        raw = stack.patches[step.name].header
+        header = complete(
+            parse_header(raw, additions_only=snapshot.series.additions_only), step.name
+        )
+        header = author_of(header, base.author.time).sign(header)
+        stem = PurePosixPath(step.name).stem.removeprefix(f"{number:04}-")
+        files[f"{number:0{width}}-{slug(stem)}.patch"] = render_mail(header) + diffs
+    names = list(files)
+    files["series"] = "".join(f"{name}\n" for name in names).encode()
+    items = {name: Item(REGULAR, object_id("blob", data, "sha1")) for name, data in files.items()}
+    write_folder(out, items, lambda name, _: files[name], progress, force=force)
+    return names, replay.tree.id()
+
+
+def _warn_of_traps(step: Step, progress: Progress) -> None:
+    files = [file for change in step.changes for file in (change.before, change.after) if file]
+    if any(file.is_binary for file in files):
+        progress.warn(
+            f"{step.name} changes a binary file, which git am can apply but quilt cannot."
+        )
+    elif any(b"\r\n" in file.data for file in files):
+        progress.warn(f"{step.name} changes a file with CRLF endings, so give git am --keep-cr.")
