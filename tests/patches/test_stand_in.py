@@ -1,6 +1,7 @@
 """The arguments of torch's attention, the fall-back, short sequences and torch.compile."""
 
 import inspect
+import runpy
 import warnings
 
 import pytest
@@ -129,6 +130,12 @@ def test_an_unknown_argument_is_named(sage, attend_short, calls):
 def test_a_wrong_call_raises(attend_short, keywords, error, message):
     with pytest.raises(error, match=message):
         attend_short(*tensors(), **keywords)
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+def test_it_can_replace_torchs_function_before_it_is_imported(sage, attend_short, monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", attend_short)
+    assert runpy.run_module(sage.fallback.__name__)["sdpa"] is sdpa
 
 
 def test_the_signature_is_kept(attend_short):
