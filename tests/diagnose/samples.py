@@ -273,6 +273,7 @@ UNKNOWN = [
     "fatal: unable to access 'https://example.com/a.git/': Could not resolve host",
     "/bin/sh: 1: cmake: not found",
     "Segmentation fault (core dumped)",
+    "Exception Code: 0xC0000005",
     'x.cu(1): error: expected a ";"\n1 error detected in the compilation of "x.cu".',
 ]
 

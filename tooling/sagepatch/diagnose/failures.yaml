@@ -354,7 +354,12 @@ Building anywhere:
       - "error: identifier '__builtin_operator_new' is undefined"
       - text: errors detected in the compilation of
         line: '\b\d\d+ errors'
-        near: ["pybind11::cpp_function", "pybind11/... error", "c++/15... error", "c++/16... error"]
+        near:
+          - "pybind11::cpp_function"
+          - pybind11/... error
+          - "pybind11.h(... ): note"
+          - c++/15... error
+          - c++/16... error
     cause: >-
       Each toolkit can parse the C++ library of gcc only up to some version. With the check turned
       off, a newer one shows as dozens of errors in system or pybind11 headers.

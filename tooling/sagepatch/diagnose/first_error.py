@@ -45,7 +45,7 @@ _REASON_CUES = (
     r"err(?:ore?|o|eur)(?: *[:：\]\r\n]|$| [a-z]+\d| #| at | in | - | fatal| running)",
     *(word for word in _TRANSLATED if not word.startswith("err")),
     "fatal",
-    r"exception(?::|\s*$)",
+    r"exception(?::| code|\s*$)",
     "undefined reference",
     "multiple definition",
     r"ld(?:\.\w+)?: cannot ",
@@ -101,6 +101,7 @@ _REASON = _any_of(
     r"undefined reference to|multiple definition of|\bld(?:\.\w+)?: cannot ",
     r": (?:command )?not found$|is not recognized as (?:an internal|the name)|: Permission denied$",
     r"^Segmentation fault|\(core dumped\)|^terminate called|^Fatal Python error|fatal exception",
+    r"^Exception Code: 0x",
 )
 _TRACEBACK = re.compile(r"^Traceback \(most recent call last\)")
 

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from sagepatch.diagnose.installed import Package, find_packages
 from sagepatch.errors import BadInput
-from sagepatch.machine.compatibility import numbers
 from sagepatch.machine.compiler import HostCompiler, find_host_compiler
 from sagepatch.machine.gpus import Driver, find_driver
 from sagepatch.machine.interpreter import Interpreter, inspect_python
 from sagepatch.machine.resources import Resources, find_resources
-from sagepatch.machine.toolkit import NVCC_VARIABLES, Toolkit, find_toolkits
+from sagepatch.machine.toolkit import NVCC_VARIABLES, Toolkit, closest_toolkit, find_toolkits
 from sagepatch.support.files import cache_dir
 
 _VARIABLES = (
@@ -63,7 +62,9 @@ def survey_machine(python: Path) -> Survey:
         driver, toolkits = pool.submit(find_driver), pool.submit(find_toolkits)
         interpreter = inspect_python(python)
         packages = find_packages(interpreter)
-    toolkit = _closest(toolkits.result(), interpreter)
+    toolkit = closest_toolkit(
+        toolkits.result(), interpreter.torch.cuda if interpreter.torch else None
+    )
     compiler = compiler_error = None
     try:
         compiler = find_host_compiler(toolkit)
@@ -82,12 +83,6 @@ def survey_machine(python: Path) -> Survey:
         variables={name: os.environ[name] for name in _VARIABLES if name in os.environ},
         folder=Path.cwd(),
     )
-
-
-def _closest(toolkits: list[Toolkit], interpreter: Interpreter) -> Toolkit | None:
-    """The first toolkit of torch's major version, else the first of all."""
-    wanted = numbers(interpreter.torch.cuda or "")[:1] if interpreter.torch else ()
-    return min(toolkits, key=lambda one: numbers(one.version)[:1] != wanted, default=None)
 
 
 def _resources() -> Resources | None:
