@@ -33,8 +33,10 @@ def run_script(
         copy, asked, answer = (Path(scratch, name) for name in (script, "in.json", "out.json"))
         copy.write_bytes(resources.files(package).joinpath(script).read_bytes())
         asked.write_text(json.dumps(request), encoding="ascii")
+        # ComfyUI starts its embedded Python with -s, which hides the user's own site-packages.
+        switches = "-Bs" if any(python.parent.glob("python*._pth")) else "-B"
         finished = process.run(
-            [python, "-B", copy, asked, answer],
+            [python, switches, copy, asked, answer],
             cwd=cwd or Path(scratch),
             env={**(os.environ if env is None else env), "PYTHONIOENCODING": "utf-8"},
             timeout=timeout,

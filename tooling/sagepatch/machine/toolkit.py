@@ -46,6 +46,17 @@ def find_toolkits() -> list[Toolkit]:
     return list(found.values())
 
 
+def closest_toolkit(toolkits: list[Toolkit], cuda: str | None) -> Toolkit | None:
+    """The first toolkit of this CUDA release, else of its major version, else the first of all."""
+    wanted = (cuda or "").split(".")
+
+    def distance(toolkit: Toolkit) -> tuple[bool, bool]:
+        own = toolkit.version.split(".")
+        return own[:1] != wanted[:1], own[:2] != wanted[:2]
+
+    return min(toolkits, key=distance, default=None)
+
+
 def inspect_nvcc(nvcc: Path) -> Toolkit | None:
     """Describe the toolkit that a program called nvcc leads to; None if it does not run."""
     banner = ask_nvcc(nvcc, "--version")

@@ -10,11 +10,14 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from sagepatch.errors import BadInput
 from sagepatch.support.progress import SILENT, Progress
 from sagepatch.support.text import human_size
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 def cache_dir(*parts: str) -> Path:
@@ -113,17 +116,24 @@ def remove_tree(path: Path) -> None:
 @contextmanager
 def locked(subject: Path, progress: Progress = SILENT) -> Iterator[None]:
     """Keep other sagepatch processes away from a path. The lock dies with its process."""
+    if in_use(subject):
+        progress.note(f"Waiting for another sagepatch that is using {subject}")
+    with _lock_of(subject):
+        yield
+
+
+def in_use(subject: Path) -> bool:
+    """Whether someone holds the lock on a path just now."""
+    try:
+        with _lock_of(subject).acquire(timeout=0):
+            return False
+    except TimeoutError:
+        return True
+
+
+def _lock_of(subject: Path) -> BaseFileLock:
     import filelock
 
     folder = cache_dir("locks")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / f"{short_hash(os.path.normcase(subject.resolve()))}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        progress.note(f"Waiting for another sagepatch that is using {subject}")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return filelock.FileLock(folder / f"{short_hash(os.path.normcase(subject.resolve()))}.lock")

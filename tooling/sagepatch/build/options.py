@@ -1,0 +1,43 @@
+"""What the user asked of a build."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class Technique(str, enum.Enum):
+    """A way to build faster. Each can be turned off alone."""
+
+    SLIM_HEADERS = "slim-headers"
+    CHEAP_BINDINGS = "cheap-bindings"
+    NO_DEBUG_INFO = "no-debug-info"
+    MERGE_UNITS = "merge-units"
+    COMPRESS = "compress"
+    OBJECT_CACHE = "object-cache"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildTarget:
+    """The system that a wheel is meant for."""
+
+    name: str
+    platform: str
+    cuda: str | None = None
+    archs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions:
+    source: Path
+    """A folder or a source archive with a setup.py."""
+    python: str | Path | None = None
+    archs: str | None = None
+    target: BuildTarget | None = None
+    out: Path | None = None
+    jobs: int | None = None
+    without: frozenset[Technique] = frozenset()
+
+    def uses(self, technique: Technique) -> bool:
+        return technique not in self.without

@@ -1,0 +1,243 @@
+"""Turn one extension into the compiler runs that make it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sagepatch.build.cures import cure_headers
+from sagepatch.build.declaration import Declaration
+from sagepatch.build.extensions import Extension, check_sources, locate, shown
+from sagepatch.build.flags import ExtraFlags, Flags, final_flags, own_flags
+from sagepatch.build.headers import API, SharedHeaders
+from sagepatch.build.linking import link_arguments
+from sagepatch.build.options import BuildOptions, Technique
+from sagepatch.build.plan import Module, Tier, Unit
+from sagepatch.build.scan import Reach, Scanner
+from sagepatch.build.source import Workspace
+from sagepatch.build.toolchain import Toolchain
+from sagepatch.build.tuning import merge, schedule
+from sagepatch.build.tuning.lessons import Lessons
+from sagepatch.build.tuning.slim import Slimmed, Slimmer
+from sagepatch.build.tuning.slim_rules import FACTORY_SUPPORT
+from sagepatch.machine.resources import Resources
+from sagepatch.support.files import short_hash
+
+_BINDS = frozenset({"PYBIND11_MODULE", "TORCH_LIBRARY", "TORCH_LIBRARY_IMPL", "RegisterOperators"})
+_LOOP = re.compile(r"\bfor\s*\(|\bwhile\s*\((?!\s*(?:0|false)\s*\))|\b(?:cpu_kernel|std::\w*sort)")
+_OPTIMISE = re.compile(r"-O[23]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """What every extension of one build shares."""
+
+    options: BuildOptions
+    workspace: Workspace
+    toolchain: Toolchain
+    declaration: Declaration
+    headers: SharedHeaders
+    python_include: Path
+    extra: ExtraFlags
+    lessons: Lessons
+    resources: Resources
+    cores: int
+    cuda_files: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Recipe:
+    """What every unit of one extension shares."""
+
+    extension: Extension
+    cxx: tuple[str, ...]
+    nvcc: tuple[str, ...]
+    first_dirs: tuple[Path, ...]
+    own_dirs: tuple[Path, ...]
+    forced: tuple[Path, ...]
+
+
+@dataclass
+class ModulePlanner:
+    setting: Setting
+    generated: dict[Path, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    reached: set[str] = field(default_factory=set)
+    """Every header from outside the source that some unit includes."""
+
+    def __post_init__(self) -> None:
+        self._scanner = Scanner()
+        self._slimmer = Slimmer(self.setting.headers.torch, self._scanner)
+
+    def plan(self, extension: Extension, file: str) -> Module:
+        setting, declared = self.setting, extension.declared
+        check_sources(declared, setting.workspace, setting.declaration)
+        own = own_flags(extension, setting.extra, setting.toolchain, setting.options)
+        self.notes += own.notes
+        paths = list(dict.fromkeys(map(self._locate, declared.sources)))
+        own_dirs = self._own_dirs([*declared.include_dirs, *own.include_dirs])
+        forced = self._forced(own, own_dirs)
+        words = self._scanner.follow([*paths, *forced.values()], own_dirs).words
+        cxx, nvcc, cures = final_flags(extension, own, words, setting.toolchain)
+        private = cure_headers(cures, setting.toolchain.toolkit)
+        recipe = _Recipe(
+            extension=extension,
+            cxx=_with_paths(cxx, forced),
+            nvcc=_with_paths(nvcc, forced),
+            first_dirs=(self._generate(private),) if private else (),
+            own_dirs=own_dirs,
+            forced=tuple(forced.values()),
+        )
+        link, needs_stub = link_arguments(
+            declared, setting.extra.link, setting.toolchain, self._locate
+        )
+        archs = [flag for arch in extension.archs for flag in arch.flags]
+        is_separable = declared.device_link or "--relocatable-device-code=true" in nvcc
+        return Module(
+            name=declared.name,
+            file=file,
+            sources=tuple(shown(path, setting.workspace) for path in paths),
+            archs=tuple(map(str, extension.archs)),
+            cures=cures,
+            units=self._units(recipe, paths),
+            link=link,
+            device_link=tuple(archs) if is_separable else (),
+            needs_driver_stub=needs_stub,
+        )
+
+    def _units(self, recipe: _Recipe, paths: Sequence[Path]) -> tuple[Unit, ...]:
+        units, needs_support = [], False
+        for group in self._groups(recipe, paths):
+            keys = tuple(self._key(recipe, path) for path in group)
+            reach = self._reach(recipe, group)
+            tiers = [self.setting.lessons.tier(key) for key in keys]
+            is_slim = self.setting.options.uses(Technique.SLIM_HEADERS)
+            slimmed = self._slimmer.slim(
+                reach, max(tiers, key=list(Tier).index) if is_slim else Tier.FULL
+            )
+            self.reached |= slimmed.reached
+            needs_support |= slimmed.needs_factory_support
+            units.append(self._unit(recipe, keys, self._file(group), reach, slimmed))
+        return (*units, *([self._factory_support(recipe)] if needs_support else []))
+
+    def _groups(self, recipe: _Recipe, paths: Sequence[Path]) -> list[list[Path]]:
+        setting = self.setting
+        most = merge.files_per_unit(setting.cuda_files, setting.cores)
+        if most == 1 or not setting.options.uses(Technique.MERGE_UNITS):
+            return [[path] for path in paths]
+        files = {}
+        for path in paths:
+            may_merge = path.suffix == ".cu" and path.is_relative_to(setting.workspace.source)
+            if may_merge and self._key(recipe, path) not in setting.lessons.unmerged:
+                text = self._scanner.text(path)
+                files[path] = (merge.merge_key(path, text, self._reach(recipe, [path])), text)
+        return [*merge.merge_groups(files, most), *([path] for path in paths if path not in files)]
+
+    def _file(self, group: Sequence[Path]) -> Path:
+        if len(group) == 1:
+            return group[0]
+        # It lies beside its parts, so that their includes in quotes still lead to the same files.
+        folder = group[0].parent
+        path = folder / f"merged-{short_hash([part.name for part in group])}.cu"
+        self.generated[path] = merge.merged_text({p: self._scanner.text(p) for p in group}, folder)
+        return path
+
+    def _unit(
+        self, recipe: _Recipe, keys: tuple[str, ...], file: Path, reach: Reach, slimmed: Slimmed
+    ) -> Unit:
+        setting, archs = self.setting, len(recipe.extension.archs)
+        is_cuda = file.suffix == ".cu"
+        threads = schedule.nvcc_threads(archs, setting.cuda_files, setting.cores, setting.resources)
+        flags = self._nvcc_flags(recipe, threads) if is_cuda else self._cxx_flags(recipe, reach)
+        stand_ins = {name: text.encode("latin-1") for name, text in slimmed.stand_ins.items()}
+        slim_dir = self._generate(stand_ins) if stand_ins else None
+        known = [setting.lessons.seconds.get(key) for key in keys]
+        guess = schedule.estimate_seconds(reach, slimmed.tier, archs * len(keys) if is_cuda else 0)
+        return Unit(
+            keys=keys,
+            file=file,
+            language="CUDA" if is_cuda else "CXX",
+            tier=slimmed.tier,
+            flags=flags,
+            include_dirs=(
+                *recipe.first_dirs,
+                *recipe.own_dirs,
+                *([slim_dir, slim_dir / API] if slim_dir else []),
+                *self._shared_dirs(),
+                *([setting.python_include] if slimmed.needs_python else []),
+            ),
+            seconds=sum(filter(None, known)) if all(known) else guess,
+            memory=schedule.estimate_memory(reach, slimmed.tier, threads if is_cuda else 1),
+        )
+
+    def _nvcc_flags(self, recipe: _Recipe, threads: int) -> tuple[str, ...]:
+        compress = self.setting.options.uses(Technique.COMPRESS)
+        return (
+            *recipe.nvcc,
+            *([f"--threads={threads}"] if threads > 1 else []),
+            *(["-Xfatbin=-compress-all"] if compress else []),
+        )
+
+    def _cxx_flags(self, recipe: _Recipe, reach: Reach) -> tuple[str, ...]:
+        """A unit that binds functions and has no loop gains nothing from the costly passes."""
+        is_binding = reach.words & _BINDS and not any(_LOOP.search(text.code) for text in reach)
+        if is_binding and self.setting.options.uses(Technique.CHEAP_BINDINGS):
+            return tuple("-O1" if _OPTIMISE.fullmatch(word) else word for word in recipe.cxx)
+        return recipe.cxx
+
+    def _factory_support(self, recipe: _Recipe) -> Unit:
+        """One for the whole build: it leaves out the flags that differ between extensions."""
+        file = self._generate({"factories.cpp": FACTORY_SUPPORT.encode()}) / "factories.cpp"
+        flags = [word for word in recipe.cxx if "TORCH_EXTENSION_NAME" not in word]
+        return Unit(
+            keys=(),
+            file=file,
+            language="CXX",
+            tier=Tier.FULL,
+            flags=tuple(flags),
+            include_dirs=self._shared_dirs(),
+            seconds=8,
+            memory=10**9,
+        )
+
+    def _shared_dirs(self) -> tuple[Path, ...]:
+        headers, toolkit = self.setting.headers, self.setting.toolchain.cuda_include
+        cuda = [toolkit, headers.libraries] if toolkit else []
+        return (headers.torch, headers.torch / API, *cuda)
+
+    def _own_dirs(self, names: Sequence[str]) -> tuple[Path, ...]:
+        """Without torch's and the toolkit's folders, which every unit gets in one fixed form."""
+        toolchain = self.setting.toolchain
+        homes = [toolchain.torch.root / "include", *filter(None, [toolchain.cuda_root])]
+        paths = dict.fromkeys(map(self._locate, names))
+        return tuple(path for path in paths if not any(map(path.is_relative_to, homes)))
+
+    def _forced(self, own: Flags, own_dirs: Sequence[Path]) -> dict[str, Path]:
+        folders = [self.setting.workspace.source, *own_dirs]
+        found = {name: self._scanner.find(name, folders) for name in own.forced_includes}
+        return {name: path for name, path in found.items() if path}
+
+    def _reach(self, recipe: _Recipe, paths: Sequence[Path]) -> Reach:
+        return self._scanner.follow([*paths, *recipe.forced], recipe.own_dirs)
+
+    def _key(self, recipe: _Recipe, path: Path) -> str:
+        return f"{recipe.extension.declared.name}:{shown(path, self.setting.workspace)}"
+
+    def _locate(self, name: str) -> Path:
+        return locate(name, self.setting.workspace, self.setting.declaration)
+
+    def _generate(self, files: Mapping[str, bytes]) -> Path:
+        """A folder named by its content, so that a change always shows in the command."""
+        folder = self.setting.workspace.root / "g" / short_hash(sorted(files.items()))
+        self.generated.update({folder / name: content for name, content in files.items()})
+        return folder
+
+
+def _with_paths(flags: Sequence[str], forced: Mapping[str, Path]) -> tuple[str, ...]:
+    """The compiler does not run in the source's folder, so forced includes get whole paths."""
+    for name, path in forced.items():
+        whole = {f"{start}{name}": f"{start}{path}" for start in ("", "--pre-include=", "/FI")}
+        flags = [whole.get(word, word) for word in flags]
+    return tuple(flags)

@@ -1,0 +1,62 @@
+"""The arguments that ``build`` and ``bench`` share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from sagepatch.build import BuildOptions, BuildTarget, Technique
+from sagepatch.errors import BadInput
+from sagepatch.support.text import suggest
+
+_TECHNIQUES = [technique.value for technique in Technique]
+
+
+def add_build_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="SOURCE", type=Path, help="a folder or source archive with a setup.py")
+    add("--target", metavar="T", help="a target of the series: platform, CUDA and architectures")
+    add("--python", metavar="PY", help="the Python whose torch to build for")
+    add("--arch", metavar="LIST", action="append", help="GPU architectures, such as '8.9;12.0'")
+    add("-j", "--jobs", metavar="N", type=int, help="use at most N cores")
+    add(
+        "--without",
+        metavar="TECHNIQUE",
+        action="append",
+        default=[],
+        help=f"turn off {', '.join(_TECHNIQUES)}, or all",
+    )
+
+
+def build_options(args: argparse.Namespace, out: Path | None = None) -> BuildOptions:
+    return BuildOptions(
+        source=args.source,
+        python=args.python,
+        archs=";".join(args.arch or []),
+        target=_target(args),
+        out=out,
+        jobs=args.jobs,
+        without=_techniques(",".join(args.without)),
+    )
+
+
+def _target(args: argparse.Namespace) -> BuildTarget | None:
+    if args.target is None:
+        return None
+    from sagepatch.series import find_root, load_series
+
+    found = load_series(find_root(args.directory)).target(args.target)
+    return BuildTarget(
+        name=found.name,
+        platform=found.platform,
+        cuda=str(found.cuda) if found.cuda else None,
+        archs=tuple(found.archs),
+    )
+
+
+def _techniques(text: str) -> frozenset[Technique]:
+    names = text.replace(",", " ").split()
+    for name in names:
+        if name not in (*_TECHNIQUES, "all"):
+            raise BadInput(f"There is no technique '{name}'.", suggest(name, [*_TECHNIQUES, "all"]))
+    return frozenset(Technique if "all" in names else map(Technique, names))
