@@ -106,7 +106,7 @@ def intercept_programs(request: dict[str, Any], clones: list[str]) -> None:
             args, options["shell"] = [sys.executable, "-c", f"print({answer!r})"], False
         start(self, args, *rest, **options)
 
-    subprocess.Popen.__init__ = guarded  # type: ignore[method-assign,assignment]
+    subprocess.Popen.__init__ = guarded  # type: ignore[method-assign]
     os.system = lambda command: subprocess.call(command, shell=True)
 
 
@@ -188,15 +188,18 @@ def extensions_of(arguments: dict[str, Any]) -> list[dict[str, Any]]:
     return [describe(one, arguments, bool(plain)) for one in arguments.get("ext_modules") or ()]
 
 
+def plain_wheel() -> Any:
+    """The unchanged wheel command. A source's own may download a wheel in place of building."""
+    try:
+        return importlib.import_module("setuptools.command.bdist_wheel").bdist_wheel
+    except ImportError:
+        return importlib.import_module("wheel.bdist_wheel").bdist_wheel
+
+
 def package(setup: Any, arguments: dict[str, Any], out: Path, inputs: Inputs) -> dict[str, str]:
     """Make a wheel with no compiled module in ``out``. Return where each copied file came from."""
     from setuptools.command.build_ext import build_ext
     from setuptools.command.build_py import build_py
-
-    try:
-        from setuptools.command.bdist_wheel import bdist_wheel
-    except ImportError:
-        bdist_wheel = importlib.import_module("wheel.bdist_wheel").bdist_wheel  # type: ignore[misc]
 
     own = {
         key: one for key, one in (arguments.get("cmdclass") or {}).items() if key in KEPT_COMMANDS
@@ -218,10 +221,10 @@ def package(setup: Any, arguments: dict[str, Any], out: Path, inputs: Inputs) ->
         def run(self) -> None:
             pass
 
-    commands = {"build_py": Collect, "build_ext": CompileNothing, "bdist_wheel": bdist_wheel}
+    commands = {"build_py": Collect, "build_ext": CompileNothing, "bdist_wheel": plain_wheel()}
     words = ["-q", "build", "-b", out / "b", "bdist_wheel", "-b", out / "w", "-d", out]
     changed = {"cmdclass": {**own, **commands}, "script_args": list(map(str, words))}
-    setup(**{**arguments, **changed, "setup_requires": []})
+    setup(**{**arguments, **changed})
     return copied
 
 
@@ -231,7 +234,8 @@ def failure() -> dict[str, str]:
     return {"error": f"{kind.__name__ if kind else 'Error'}: {error}"}
 
 
-def main(request: dict[str, Any]) -> dict[str, Any]:
+def prepare(request: dict[str, Any], clones: list[str]) -> tuple[Any, Any]:
+    """Get ready for ``run_setup``. Return torch, and a function that does what setup() did."""
     sys.meta_path.append(Lender(request["lend"]))
     import setuptools
     import torch
@@ -240,14 +244,23 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
     def stop(**arguments: Any) -> None:
         raise Declared(arguments)
 
-    root, clones = Path(request["root"]), list[str]()
-    setup, setuptools.setup = setuptools.setup, stop  # type: ignore[assignment]
+    def setup(**arguments: Any) -> None:
+        core.setup = originals[1]
+        originals[0](**{**arguments, "setup_requires": []})
+
     core: Any = importlib.import_module("distutils.core")
-    core_setup, core.setup = core.setup, stop
+    originals = setuptools.setup, core.setup
+    setuptools.setup = core.setup = stop  # type: ignore[assignment]
     cpp_extension.CUDA_HOME = request["cuda_home"]
     torch.version.cuda = request["cuda"]
-    sys.path[0:0] = [str(root)]
+    sys.path.insert(0, request["root"])
     intercept_programs(request, clones)
+    return torch, setup
+
+
+def main(request: dict[str, Any]) -> dict[str, Any]:
+    root, clones = Path(request["root"]), list[str]()
+    torch, setup = prepare(request, clones)
     variables, inputs = dict(os.environ), Inputs(root)
     runs: dict[str, Any] = {}
     last = None
@@ -263,7 +276,6 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
             runs[arch] = failure()
     answer: dict[str, Any] = {"runs": runs, "clones": sorted(set(clones))}
     if last is not None:
-        core.setup = core_setup
         try:
             answer["copied"] = package(setup, last, Path(request["out"]), inputs)
         except (Exception, SystemExit):

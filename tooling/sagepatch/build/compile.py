@@ -13,6 +13,7 @@ from pathlib import Path
 
 from sagepatch.build.plan import Plan, Unit
 from sagepatch.build.project import build_dir, project_dir
+from sagepatch.build.toolchain import Toolchain
 from sagepatch.build.tuning.object_cache import launcher_environment
 from sagepatch.machine.toolkit import NVCC_VARIABLES
 from sagepatch.machine.visual_studio import find_msvc, msvc_environment
@@ -121,9 +122,14 @@ def _ninja_log(plan: Plan) -> list[str]:
         return []
 
 
+def compiler_environment(toolchain: Toolchain) -> dict[str, str]:
+    """The environment in which the host compiler works."""
+    msvc = find_msvc(toolchain.toolkit) if toolchain.is_windows else None
+    return msvc_environment(msvc) if msvc else dict(os.environ)
+
+
 def _environment(plan: Plan) -> dict[str, str]:
-    msvc = find_msvc(plan.toolchain.toolkit) if plan.toolchain.is_windows else None
-    base = msvc_environment(msvc) if msvc else os.environ
+    base = compiler_environment(plan.toolchain)
     env = {
         name: value
         for name, value in base.items()

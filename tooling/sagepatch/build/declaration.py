@@ -80,7 +80,7 @@ def read_declaration(
     progress: Progress,
 ) -> Declaration:
     workspace.mirror(leave_out=out)
-    request = _request(workspace, toolchain, archs)
+    request = script_request(workspace, toolchain, archs)
     interpreter = toolchain.interpreter
     folder = workspace.root / "d" / short_hash(interpreter.executable, request)
     context = short_hash(
@@ -107,7 +107,10 @@ def read_declaration(
     )
 
 
-def _request(workspace: Workspace, toolchain: Toolchain, archs: Sequence[Arch]) -> dict[str, Any]:
+def script_request(
+    workspace: Workspace, toolchain: Toolchain, archs: Sequence[Arch]
+) -> dict[str, Any]:
+    """What the script that runs a setup.py needs to know."""
     tried = {f"{arch.major}.{arch.minor}": arch.capability for arch in (REFERENCE, *archs)}
     specs = filter(None, map(importlib.util.find_spec, _LENT))
     return {
@@ -133,7 +136,7 @@ def _key(answer: Mapping[str, Any], workspace: Workspace, context: str) -> str:
     )
 
 
-def _environment(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, str]:
+def script_environment(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, str]:
     # The builder repairs nvcc's own variables and passes them itself.
     env = {name: value for name, value in os.environ.items() if name not in NVCC_VARIABLES}
     if home := request["cuda_home"]:
@@ -155,7 +158,7 @@ def _run(
         "_declare.py",
         {**request, "out": str(scratch)},
         cwd=workspace.source,
-        env=_environment(workspace, request),
+        env=script_environment(workspace, request),
         timeout=TIME_LIMIT,
     )
     if answer is None or "copied" not in answer:

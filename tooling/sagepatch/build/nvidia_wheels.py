@@ -51,6 +51,14 @@ def libraries_download(cuda: str) -> Download:
     )
 
 
+def dumper_download() -> Download:
+    return Download(
+        what="cuobjdump, to compare machine code",
+        requirement="nvidia-cuda-cuobjdump==13.*",
+        folder=cache_dir("tools", "cuobjdump"),
+    )
+
+
 def cutlass_download() -> Download:
     return Download(
         what=f"CUTLASS {CUTLASS_VERSION}, in place of the clone that setup.py wants",

@@ -31,7 +31,7 @@ def build_dir(plan: Plan) -> Path:
 def write_project(plan: Plan) -> None:
     """Files that are already right are left alone, so that nothing rebuilds."""
     folder = project_dir(plan)
-    files = {
+    files: dict[Path, bytes | str] = {
         **plan.generated,
         folder / "CMakeLists.txt": (shipped_dir() / "CMakeLists.txt").read_bytes(),
         folder / "plan.cmake": "".join(f"{line}\n" for line in _cmake_lines(plan)),

@@ -41,13 +41,13 @@ def build_wheel(options: BuildOptions, progress: Progress = SILENT) -> Built:
         )
     workspace = Workspace.of(options.source)
     with locked(workspace.root, progress):
-        built = _build_with_retries(_ready_plan(options, workspace, progress), options, progress)
+        built = _build_with_retries(ready_plan(options, workspace, progress), options, progress)
     if built.jobs:
         trim_cache(keep=workspace.root)
     return built
 
 
-def _ready_plan(options: BuildOptions, workspace: Workspace, progress: Progress) -> Plan:
+def ready_plan(options: BuildOptions, workspace: Workspace, progress: Progress) -> Plan:
     """A plan for which nothing is left to fetch."""
     while True:
         toolchain = choose_toolchain(options)

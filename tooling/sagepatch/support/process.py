@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from sagepatch.errors import MachineLacks
 from sagepatch.support.text import decode
 
 Argv = Sequence[str | os.PathLike[str]]
+_Stream = int | IO[bytes]
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,15 @@ def run(
 ) -> Finished:
     """Run a program to its end. A failure is returned, not raised; a missing program raises."""
     words = tuple(os.fspath(word) for word in argv)
-    with _child(words, cwd, env, timeout, subprocess.PIPE, subprocess.PIPE) as (child, expired):
-        stdout, stderr = child.communicate(stdin)
-    return Finished(words, child.returncode, stdout, stderr, expired.is_set())
+    # Files, not pipes: a daemon that the program leaves behind would hold a pipe open for ever.
+    with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
+        given.write(stdin)
+        given.seek(0)
+        with _child(words, cwd, env, timeout, (given, out, err)) as (child, expired):
+            child.wait()
+        out.seek(0)
+        err.seek(0)
+        return Finished(words, child.returncode, out.read(), err.read(), expired.is_set())
 
 
 def stream(
@@ -77,8 +85,8 @@ def stream(
     """Like ``run``, but merge the two streams and hand over each line as it comes."""
     words = tuple(os.fspath(word) for word in argv)
     lines = []
-    with _child(words, cwd, env, timeout, subprocess.DEVNULL, subprocess.STDOUT) as started:
-        child, expired = started
+    merged = (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
+    with _child(words, cwd, env, timeout, merged) as (child, expired):
         assert child.stdout is not None
         for line in child.stdout:
             lines.append(line)
@@ -93,13 +101,11 @@ def _child(
     cwd: Path | None,
     env: Mapping[str, str] | None,
     timeout: float | None,
-    stdin: int | IO[bytes],
-    stderr: int,
+    streams: tuple[_Stream, _Stream, _Stream],
 ) -> Iterator[tuple[subprocess.Popen[bytes], threading.Event]]:
+    stdin, stdout, stderr = streams
     try:
-        child = subprocess.Popen(
-            words, cwd=cwd, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
-        )
+        child = subprocess.Popen(words, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     except OSError as error:
         raise MachineLacks(
             f"Cannot run {words[0]}: {error.strerror or error}.",

@@ -1,0 +1,122 @@
+"""Compare two wheels: their files, their exported names and their GPU machine code."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from sagepatch.build import nvidia_wheels
+from sagepatch.build.toolchain import Toolchain
+from sagepatch.support import process
+from sagepatch.support.archives import unpack
+from sagepatch.support.progress import Progress
+
+# nvcc puts the file's name and a hash of its path into names that are private to the file.
+_PRIVATE_PART = re.compile(
+    r"\d+(?:_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_\d+_\w+?_cu_[0-9a-f]{8}(?:_\d+)?"
+)
+
+
+@dataclass(frozen=True)
+class Difference:
+    same: int
+    only_stock: tuple[str, ...]
+    only_ours: tuple[str, ...]
+    different: tuple[str, ...] = ()
+
+    @property
+    def is_none(self) -> bool:
+        return not (self.only_stock or self.only_ours or self.different)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    files: Difference
+    exports: Difference | None
+    """None for Windows modules, which are not read."""
+    kernels: Difference
+
+
+def compare_wheels(stock: Path, ours: Path, toolchain: Toolchain, progress: Progress) -> Comparison:
+    with tempfile.TemporaryDirectory(prefix="sagepatch-") as scratch:
+        sides = [_files(wheel, Path(scratch, side)) for side, wheel in (("a", stock), ("b", ours))]
+        modules = [
+            {name: path for name, path in side.items() if name.endswith((".so", ".pyd"))}
+            for side in sides
+        ]
+        dumper = _find_dumper(toolchain, progress) if toolchain.toolkit else None
+        old, new = (_kernels(side, dumper) if dumper else {} for side in modules)
+        changed = tuple(sorted(name for name in old.keys() & new.keys() if old[name] != new[name]))
+        kernels = _difference(old.keys(), new.keys())
+        return Comparison(
+            files=_difference(sides[0].keys(), sides[1].keys()),
+            exports=None if toolchain.is_windows else _difference(*map(_exports, modules)),
+            kernels=Difference(
+                kernels.same - len(changed), kernels.only_stock, kernels.only_ours, changed
+            ),
+        )
+
+
+def _difference(stock: Set[str], ours: Set[str]) -> Difference:
+    return Difference(len(stock & ours), tuple(sorted(stock - ours)), tuple(sorted(ours - stock)))
+
+
+def _files(wheel: Path, folder: Path) -> dict[str, Path]:
+    named = {path.relative_to(folder).as_posix(): path for path in unpack(wheel, folder)}
+    return {
+        re.sub(r"^[^/]+-[^/]+(\.dist-info|\.data)/", r"\1/", name): path
+        for name, path in named.items()
+        if not name.endswith(".dist-info/sagepatch.json")
+    }
+
+
+def _exports(modules: dict[str, Path]) -> set[str]:
+    """Weak names are left out: they are copies of inline functions, and vary with inlining."""
+    names = set()
+    for module, path in modules.items():
+        with path.open("rb") as stream:
+            table = ELFFile(stream).get_section_by_name(".dynsym")
+            for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+                if symbol["st_info"]["bind"] == "STB_GLOBAL" and symbol["st_shndx"] != "SHN_UNDEF":
+                    names.add(f"{module}: {symbol.name}")
+    return names
+
+
+def _kernels(modules: dict[str, Path], dumper: Path) -> dict[str, set[str]]:
+    """The hashes of each kernel's code, for each module and architecture."""
+    kernels = defaultdict(set)
+    for module, path in modules.items():
+        with tempfile.TemporaryDirectory(prefix="sagepatch-") as scratch:
+            process.run([dumper, "--extract-elf", "all", path], cwd=Path(scratch))
+            for cubin in Path(scratch).glob("*.cubin"):
+                arch = cubin.suffixes[-2].lstrip(".")
+                for name, code in _code_sections(cubin):
+                    key = f"{module} {arch}: {_PRIVATE_PART.sub('', name)}"
+                    kernels[key].add(hashlib.sha256(code).hexdigest())
+    return kernels
+
+
+def _code_sections(cubin: Path) -> Iterator[tuple[str, bytes]]:
+    with cubin.open("rb") as stream:
+        for section in ELFFile(stream).iter_sections("SHT_PROGBITS"):
+            if section.name.startswith(".text."):
+                yield section.name.removeprefix(".text."), section.data()
+
+
+def _find_dumper(toolchain: Toolchain, progress: Progress) -> Path:
+    assert toolchain.toolkit is not None
+    beside = str(toolchain.toolkit.nvcc.parent)
+    if found := shutil.which("cuobjdump", path=beside) or shutil.which("cuobjdump"):
+        return Path(found)
+    download = nvidia_wheels.dumper_download()
+    nvidia_wheels.fetch(download, toolchain.interpreter.executable, progress)
+    return next(download.folder.glob("nvidia/*/bin/cuobjdump*"))

@@ -1,0 +1,219 @@
+"""Build one source both ways in one run, cold and on the same cores, then the warm cases."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from sagepatch.build import declaration, nvidia_wheels
+from sagepatch.build.architectures import parse_archs
+from sagepatch.build.bench.compare import Comparison, compare_wheels
+from sagepatch.build.bench.measure import Measurement, measure
+from sagepatch.build.compile import compiler_environment
+from sagepatch.build.headers import share_headers
+from sagepatch.build.options import BuildOptions, Technique
+from sagepatch.build.plan import Plan
+from sagepatch.build.runner import ready_plan
+from sagepatch.build.source import Workspace
+from sagepatch.build.toolchain import choose_archs
+from sagepatch.build.tuning.schedule import core_limit
+from sagepatch.diagnose import explain_text
+from sagepatch.errors import CheckFailed
+from sagepatch.machine.interpreter import find_python
+from sagepatch.machine.resources import find_resources
+from sagepatch.machine.scripts import run_script
+from sagepatch.support import process
+from sagepatch.support.files import cache_dir, locked, write_atomic
+from sagepatch.support.progress import SILENT, Progress
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    measured: Measurement
+    wheel: Path
+    wheel_size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark:
+    plan: Plan
+    cores: int
+    ours: Run
+    stock: Run | None
+    stock_failure: str | None
+    warm: Mapping[str, Measurement]
+    comparison: Comparison | None
+
+
+def benchmark(
+    options: BuildOptions, second_python: str | None = None, progress: Progress = SILENT
+) -> Benchmark:
+    """Everything is built in a temporary folder. ``options.out``, if set, gets the two wheels."""
+    second = find_python(second_python) if second_python else None
+    workspace = Workspace.of(options.source)
+    cores = min(core_limit(options.jobs, find_resources()), find_resources().cores)
+    with (
+        tempfile.TemporaryDirectory(prefix="sp-", ignore_cleanup_errors=True) as scratch,
+        _pinned(cores),
+    ):
+        with locked(workspace.root, progress):
+            plan = ready_plan(options, workspace, progress)
+            bench = _Bench(replace(options, jobs=cores), plan, Path(scratch).resolve(), progress)
+        ours = bench.ours("cold")
+        warm = dict(bench.warm(second))
+        stock = bench.stock()
+        compared = None
+        if isinstance(stock, Run):
+            progress.note("Comparing the two wheels")
+            compared = compare_wheels(stock.wheel, ours.wheel, plan.toolchain, progress)
+        for side, run in (("sagepatch", ours), ("stock", stock)):
+            if options.out and isinstance(run, Run):
+                write_atomic(options.out / side / run.wheel.name, run.wheel.read_bytes())
+    return Benchmark(
+        plan=plan,
+        cores=cores,
+        ours=ours,
+        stock=stock if isinstance(stock, Run) else None,
+        stock_failure=stock if isinstance(stock, str) else None,
+        warm=warm,
+        comparison=compared,
+    )
+
+
+class _Bench:
+    def __init__(
+        self, options: BuildOptions, plan: Plan, scratch: Path, progress: Progress
+    ) -> None:
+        self.options, self.plan, self.scratch, self.progress = options, plan, scratch, progress
+        self.archs = [arch for arch in choose_archs(options) if arch.name not in plan.refused]
+        for copy in ("ours", "moved", "stock/src"):
+            for name in plan.workspace.digests():
+                (scratch / copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(plan.workspace.source / name, scratch / copy / name)
+        if (tools := cache_dir("tools")).is_dir():  # A download is no part of a build's time.
+            shutil.copytree(tools, scratch / "cache" / "tools", copy_function=_link_or_copy)
+
+    def ours(self, case: str, source: str = "ours", python: Path | None = None) -> Run:
+        self.progress.note(f"Building with sagepatch: {case}")
+        without = {technique.value for technique in self.options.without}
+        if not self._has_private_cache:
+            without.add(Technique.OBJECT_CACHE.value)
+        command: list[str | Path] = [sys.executable, "-m", "sagepatch", "build", "--json"]
+        command += [self.scratch / source, "--out", self.scratch / "out" / case]
+        command += ["--python", python or self.plan.toolchain.interpreter.executable]
+        command += [f"--arch={';'.join(map(str, self.archs))}", f"--jobs={self.options.jobs}"]
+        command += [f"--without={','.join(without)}"]
+        env = {name: value for name, value in os.environ.items() if not name.startswith("CCACHE_")}
+        env["SAGEPATCH_CACHE"] = str(self.scratch / "cache")
+        finished, measured = measure(lambda: process.run(command, env=env))
+        if not finished.ok:
+            raise CheckFailed(
+                f"sagepatch's own build failed ({case}):\n{replace(finished, stdout=b'').tail(6)}",
+                "Run 'sagepatch build' on this source to get the full log.",
+            )
+        return _run_of(Path(json.loads(finished.stdout)["wheel"]), measured)
+
+    @property
+    def _has_private_cache(self) -> bool:
+        """sccache compiles in a server, whose time we cannot count and whose store is not cold."""
+        return self.plan.launcher is not None and self.plan.launcher.stem == "ccache"
+
+    def warm(self, second: Path | None) -> Iterator[tuple[str, Measurement]]:
+        yield "no change", self.ours("no change").measured
+        source = self.plan.workspace.source
+        files = (path for path in self.plan.package.files.values() if path.is_relative_to(source))
+        if module := max(
+            filter(_is_python, files), key=lambda one: one.stat().st_size, default=None
+        ):
+            with (self.scratch / "ours" / module.relative_to(source)).open("ab") as stream:
+                stream.write(b"\n# changed\n")
+            yield "one .py file changed", self.ours("one .py file changed").measured
+        if self._has_private_cache:
+            yield "another folder", self.ours("another folder", source="moved").measured
+        if second:
+            yield "a second Python", self.ours("a second Python", python=second).measured
+
+    def stock(self) -> Run | str:
+        """The stock build, or why it failed."""
+        self.progress.note("Building with setup.py")
+        toolchain, out = self.plan.toolchain, self.scratch / "out" / "stock"
+        workspace = Workspace(self.plan.workspace.origin, self.scratch / "stock")
+        request = declaration.script_request(workspace, toolchain, self.archs[-1:])
+        request.update(
+            out=str(out),
+            declare=str(Path(declaration.__file__).with_name("_declare.py")),
+            cutlass=str(nvidia_wheels.cutlass_root()),
+            asked=[f"{arch.major}{arch.minor}" for arch in self.archs],
+            flags={
+                module.name: [f for a in parse_archs(" ".join(module.archs), "") for f in a.flags]
+                for module in self.plan.modules
+            },
+        )
+        env = self._stock_environment(declaration.script_environment(workspace, request))
+        python, package = toolchain.interpreter.executable, "sagepatch.build.bench"
+        (_, finished), measured = measure(
+            lambda: run_script(python, package, "_stock.py", request, env=env, timeout=None)
+        )
+        if finished.ok:
+            return _run_of(next(out.glob("*.whl")), measured)
+        findings = explain_text(finished.output)
+        return findings[0].text if findings else finished.tail(3)
+
+    def _stock_environment(self, base: Mapping[str, str]) -> dict[str, str]:
+        """Give setup.py what sagepatch supplies for itself: Ninja, headers and the driver stub."""
+        env = {**os.environ, **base}
+        if self.plan.toolchain.is_windows:
+            env.update(compiler_environment(self.plan.toolchain))
+        additions = {
+            "PATH": [Path(sysconfig.get_path("scripts"))],
+            "INCLUDE" if os.name == "nt" else "CPATH": [
+                share_headers(self.plan.toolchain).libraries
+            ],
+            "LIBRARY_PATH": [stub.parent for stub in self.scratch.glob("cache/b/*/*/libcuda.so")],
+        }
+        for name, folders in additions.items():
+            env[name] = os.pathsep.join(filter(None, [env.get(name), *map(str, folders)]))
+        return {
+            **env,
+            "TORCH_CUDA_ARCH_LIST": ";".join(map(str, self.archs)),
+            "MAX_JOBS": str(self.options.jobs),
+            "TORCH_NO_COMPILER_WRAPPER": "1",
+            "CCACHE_DISABLE": "1",
+        }
+
+
+def _run_of(wheel: Path, measured: Measurement) -> Run:
+    return Run(measured=measured, wheel=wheel, wheel_size=wheel.stat().st_size)
+
+
+def _is_python(path: Path) -> bool:
+    return path.suffix == ".py"
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copy2(source, destination)
+
+
+@contextmanager
+def _pinned(cores: int) -> Iterator[None]:
+    """Hold both builds to the same cores, however many jobs and threads they start."""
+    me = psutil.Process()
+    before = me.cpu_affinity() or []
+    me.cpu_affinity(before[:cores])
+    try:
+        yield
+    finally:
+        me.cpu_affinity(before)
