@@ -1,0 +1,126 @@
+"""A review in the terminal, and as JSON."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from sagepatch.cli.ui import Ui
+from sagepatch.series.review import Review, Status
+from sagepatch.series.review.diffs import FileDiff, visible
+from sagepatch.series.review.model import PatchReview, PinMove
+
+_MAX_LISTED = 20
+_PATCH_STYLES = {Status.ADDED: "green", Status.DROPPED: "red", Status.CHANGED: "yellow"}
+_LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+
+
+def show(review: Review, ui: Ui, *, with_diffs: bool) -> None:
+    ui.say(visible(review.title), "bold")
+    for note in review.notes:
+        ui.warn(note)
+    for setting in review.settings:
+        ui.say(visible(setting))
+    for name, what in review.target_changes.items():
+        ui.say(f"Target {name} {what}")
+    if review.pin:
+        ui.say(review.pin.summary)
+    for patch in review.patches:
+        if patch.status.matters or (ui.verbose and patch.status is Status.MECHANICAL):
+            _show_patch(review, patch, ui)
+    if with_diffs:
+        for section in review.sections:
+            ui.say(f"\n== {visible(section.title)} ==", "bold")
+            for diff in section.diffs:
+                _show_diff(diff, ui)
+        if review.pin:
+            _show_pin(review.pin, ui)
+    ui.say(f"\n{review.summary}", "bold")
+    if review.base.name == "HEAD" and not review.has_changes:
+        ui.note("To look further back, name a BASE such as HEAD~1. --all shows the whole series.")
+
+
+def _show_patch(review: Review, patch: PatchReview, ui: Ui) -> None:
+    title = ": ".join(filter(None, (patch.file, patch.header.subject)))
+    ui.say(f"{patch.status.value:10} {visible(title)}", _PATCH_STYLES.get(patch.status))
+    details = list(patch.changes)
+    for cell, words in (("gained", "now in"), ("lost", "no longer in")):
+        names = [target.name for target in review.targets if patch.cell(target) == cell]
+        if 0 < len(names) < len(review.targets):
+            details.append(f"{words} {', '.join(names)}")
+    if patch.wording:
+        details += (f"  {line}" for line in patch.wording.unified() if line[0] in "+-")
+    for detail in details:
+        ui.say(f"{'':10} {visible(detail)}")
+
+
+def _show_pin(pin: PinMove, ui: Ui) -> None:
+    ui.say("\n== Upstream's own changes ==", "bold")
+    for title, items in pin.lists.items():
+        ui.say(f"{title}:")
+        for item in items[:_MAX_LISTED]:
+            ui.say(f"  {visible(item)}")
+        if len(items) > _MAX_LISTED:
+            ui.say(f"  and {len(items) - _MAX_LISTED} more")
+    for diff in pin.diffs:
+        _show_diff(diff, ui)
+
+
+def _show_diff(diff: FileDiff, ui: Ui) -> None:
+    facts = ", ".join((f"+{diff.added} -{diff.removed}", *diff.facts))
+    ui.say(f"\n{diff.path} ({facts})", "bold")
+    for sign, lines in groupby(diff.unified(), lambda line: line[0]):
+        ui.say("\n".join(lines), _LINE_STYLES.get(sign))
+    if diff.left_out:
+        ui.say(f"{diff.left_out} more changed lines are left out. Add --full.", "yellow")
+
+
+def describe(review: Review) -> dict[str, object]:
+    pin = review.pin
+    return {
+        "base": review.base.commit,
+        "changed": review.has_changes,
+        "targets": [
+            {"name": t.name, "status": t.status, "tree": t.tree, "base_tree": t.base_tree}
+            for t in review.targets
+        ],
+        "patches": [_describe_patch(review, patch) for patch in review.patches],
+        "diffs": [
+            {"targets": section.targets, **_describe_diff(diff)}
+            for section in review.sections
+            for diff in section.diffs
+        ],
+        "upstream": pin
+        and {
+            "from": pin.start,
+            "to": pin.end,
+            "gained": pin.gained,
+            "lost": pin.lost,
+            "diffs": [_describe_diff(diff) for diff in pin.diffs],
+            "other_files": pin.others,
+        },
+        "settings": review.settings,
+        "notes": review.notes,
+    }
+
+
+def _describe_patch(review: Review, patch: PatchReview) -> dict[str, object]:
+    return {
+        "file": patch.file,
+        "old_file": patch.old and patch.old.file,
+        "status": patch.status,
+        "changes": patch.changes,
+        "subject": patch.header.subject,
+        "upstream_status": patch.header.status,
+        "targets": {target.name: patch.cell(target) for target in review.targets},
+    }
+
+
+def _describe_diff(diff: FileDiff) -> dict[str, object]:
+    return {
+        "path": diff.path,
+        "facts": diff.facts,
+        "added": diff.added,
+        "removed": diff.removed,
+        "left_out": diff.left_out,
+        "diff": "".join(f"{line}\n" for line in diff.unified()),
+    }

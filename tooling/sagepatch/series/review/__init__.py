@@ -1,0 +1,10 @@
+"""``review``: what a change to a series does to the source.
+
+``markdown`` and ``page`` turn a ``Review`` into text for a pull request and for a browser.
+"""
+
+from sagepatch.series.review.base import Base, find_base
+from sagepatch.series.review.compare import review
+from sagepatch.series.review.model import Review, Status
+
+__all__ = ["Base", "Review", "Status", "find_base", "review"]

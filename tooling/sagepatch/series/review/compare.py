@@ -1,0 +1,115 @@
+"""Compare two versions of a series, target by target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from sagepatch.series.model import Series, Target
+from sagepatch.series.review import effects, side
+from sagepatch.series.review.base import Base
+from sagepatch.series.review.diffs import MAX_ROWS, FileDiff
+from sagepatch.series.review.model import PatchReview, Review, Section, Status, TargetReview
+from sagepatch.series.review.patches import PatchComparer
+from sagepatch.series.review.pin import pin_move, upstream_renames
+from sagepatch.series.review.side import Side
+from sagepatch.series.steps import Change
+from sagepatch.series.store import Snapshot
+from sagepatch.series.upstream import Upstream
+
+USUAL_CONTEXT = 5
+
+
+def review(
+    base: Base,
+    snapshot: Snapshot,
+    upstream: Upstream,
+    targets: Sequence[Target],
+    *,
+    context: int = USUAL_CONTEXT,
+    full: bool = False,
+) -> Review:
+    """Unless ``full`` is set, long diffs and long lines are cut short."""
+    diff = partial(FileDiff, context=context, max_rows=None if full else MAX_ROWS)
+    old_targets = _old_targets(base, snapshot.series, targets)
+    new = side.current(snapshot, upstream, targets)
+    # A new target is compared with what the old series would have given it.
+    as_they_were = [old_targets.get(target.name, target) for target in targets]
+    old = side.former(base.snapshot, upstream, as_they_were, new)
+    moves = upstream_renames(old, new)
+    patches = tuple(PatchComparer(old, new, moves, diff).reviews())
+    return Review(
+        base=base,
+        commit=new.commit,
+        targets=tuple(_targets(old, new, old_targets, targets)),
+        patches=patches,
+        sections=(*_sections(old, new, moves, diff), *_unselected(patches, targets)),
+        pin=pin_move(old, new, diff),
+        settings=tuple(_settings(old.series, new.series)),
+        notes=base.notes + old.notes,
+    )
+
+
+def _old_targets(base: Base, series: Series, targets: Sequence[Target]) -> dict[str, Target]:
+    listed = base.snapshot.series.targets if base.snapshot else ()
+    has_only_host = base.snapshot and not listed and not series.targets
+    return {target.name: target for target in (targets if has_only_host else listed)}
+
+
+def _targets(
+    old: Side, new: Side, old_targets: Mapping[str, Target], targets: Sequence[Target]
+) -> Iterator[TargetReview]:
+    for target in targets:
+        former, tree = old_targets.get(target.name), old.trees.get(target.name)
+        kept = Status.UNCHANGED if former == target else Status.CHANGED
+        yield TargetReview(
+            old=former,
+            now=target,
+            status=kept if former else Status.ADDED,
+            tree=new.trees[target.name].id(),
+            base_tree=tree.id() if tree and former else None,
+        )
+    for name, target in old_targets.items():
+        if name not in new.trees:
+            yield TargetReview(old=target, now=target, status=Status.DROPPED)
+
+
+def _sections(
+    old: Side, new: Side, moves: Mapping[str, str], diff: Callable[[Change], FileDiff]
+) -> Iterator[Section]:
+    """Show each file's change once, under all the targets that have it."""
+    alike: dict[tuple[object, object], list[str]] = {}
+    for name, tree in new.trees.items():
+        alike.setdefault((old.trees.get(name, old.base), tree), []).append(name)
+    shared: dict[object, tuple[FileDiff, set[str]]] = {}
+    for names in alike.values():
+        before = effects.moved(effects.of_tree(old.trees.get(names[0], old.base)), moves)
+        for change in effects.difference(before, effects.of_tree(new.trees[names[0]], before)):
+            found = diff(change)
+            shared.setdefault(found.identity, (found, set()))[1].update(names)
+    groups: dict[tuple[str, ...], list[FileDiff]] = {}
+    for found, users in shared.values():
+        groups.setdefault(tuple(name for name in new.trees if name in users), []).append(found)
+    for targets in sorted(groups, key=len, reverse=True):
+        title = "All targets" if len(targets) == len(new.trees) > 1 else ", ".join(targets)
+        yield Section(title, targets, tuple(groups[targets]))
+
+
+def _unselected(patches: Sequence[PatchReview], targets: Sequence[Target]) -> Iterator[Section]:
+    """A patch that no target selects would otherwise go unseen."""
+    for patch in patches:
+        diffs = patch.diffs if patch.status is Status.ADDED else patch.interdiffs
+        if diffs and not any(map(patch.now.selected_by, targets)):
+            yield Section(f"No target: {patch.file}", (), diffs)
+
+
+def _settings(old: Series, new: Series) -> Iterator[str]:
+    from sagepatch.support.download import redact
+
+    def values(series: Series) -> dict[str, str]:
+        paths = "everything" if series.paths is None else f"[{', '.join(series.paths)}]"
+        return {"upstream.url": series.url, "upstream.paths": paths, "format": series.format}
+
+    for (key, was), now in zip(values(old).items(), values(new).values(), strict=True):
+        if was != now:
+            yield redact(f"{key} was {was}, is {now}")

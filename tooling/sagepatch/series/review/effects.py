@@ -1,0 +1,114 @@
+"""Compare what two versions of a patch, or of a target's patches, do to the source.
+
+The two may start from different files, because the pin moved or an earlier patch changed. So the
+old version is first carried over to the new start. What then differs is the author's doing, and
+new offsets and ids leave no trace.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from sagepatch.series.review.align import line_edits, renames
+from sagepatch.series.steps import Change, Step, outcome
+from sagepatch.series.trees import File, Origin, Tree, item_of
+
+_MAX_RENAME_PAIRS = 10_000
+
+
+class Effect(NamedTuple):
+    """What stands at one path before some patches, and after them."""
+
+    before: File | None
+    after: File | None
+
+
+Effects = Mapping[str, Effect]
+_Block = list[tuple[bytes, Origin]]
+
+
+def of_step(step: Step | None) -> Effects:
+    changes = step.changes if step else ()
+    before = {change.old_path: change.before for change in changes}
+    return {path: Effect(before.get(path), after) for path, after in outcome(changes).items()}
+
+
+def of_tree(tree: Tree, also: Iterable[str] = ()) -> Effects:
+    """The patched files of a tree, and ``also`` these."""
+    unpatched = Tree(tree.objects, tree.root)
+    return {path: Effect(unpatched.get(path), tree.get(path)) for path in {*tree.changed, *also}}
+
+
+def moved(effects: Effects, moves: Mapping[str, str]) -> Effects:
+    """The same effects, under the names that upstream has since given to the files."""
+    return {moves.get(path, path): effect for path, effect in effects.items()}
+
+
+def difference(old: Effects, new: Effects) -> tuple[Change, ...]:
+    """What turns the source with the old effects into the source with the new ones."""
+    changes = {}
+    for path in sorted(old.keys() | new.keys()):
+        if path not in new:
+            after, before = old[path]
+        else:
+            before = _carry(old[path], new[path]) if path in old else new[path].before
+            after = new[path].after
+        if item_of(before) != item_of(after):
+            changes[path] = Change(path if before else None, path if after else None, before, after)
+    gone = {path: c.before for path, c in changes.items() if c.before and not c.after}
+    come = {path: c.after for path, c in changes.items() if c.after and not c.before}
+    for source, path in file_renames(gone, come).items():
+        changes[path] = Change(source, path, changes.pop(source).before, come[path])
+    return tuple(changes.values())
+
+
+def file_renames(gone: Mapping[str, File], come: Mapping[str, File]) -> dict[str, str]:
+    if len(gone) * len(come) > _MAX_RENAME_PAIRS:
+        return {}
+    old, new = ({path: set(file.lines) for path, file in side.items()} for side in (gone, come))
+    return renames(old, new)
+
+
+def _carry(old: Effect, new: Effect) -> File | None:
+    """What the old effect makes of the file that the new one starts from."""
+    if item_of(old.before) == item_of(new.before):
+        return old.after
+    if item_of(old.before) == item_of(old.after):
+        return new.before
+    if not (old.before and old.after and new.before):
+        return old.after
+    mode = new.before.mode if old.after.mode == old.before.mode else old.after.mode
+    hint = new.after.data if new.after else b""
+    merged = list(_merge(old.before, old.after, new.before, hint))
+    return File(mode, [line for line, _ in merged], [o for _, o in merged], old.after.algorithm)
+
+
+def _merge(base: File, ours: File, theirs: File, hint: bytes) -> Iterator[tuple[bytes, Origin]]:
+    """Make the edits of both sides. There are no conflicts: where they meet, both are kept."""
+    removed: set[int] = set()
+    blocks: list[dict[int, _Block]] = []
+    for side in (ours, theirs):
+        found, lines = line_edits(base.lines, side.lines), _block(side)
+        removed.update(at for edit in found for at in range(edit.start, edit.end))
+        blocks.append({edit.start: lines[edit.new_start : edit.new_end] for edit in found})
+    kept = _block(base)
+    for at in range(len(kept) + 1):
+        yield from _meet(blocks[0].get(at, []), blocks[1].get(at, []), hint)
+        if at not in removed:
+            yield from kept[at : at + 1]
+
+
+def _meet(ours: _Block, theirs: _Block, hint: bytes) -> _Block:
+    """Join two blocks for the same place, in the order that ``hint`` has them in."""
+    if not (ours and theirs):
+        return ours or theirs
+    mine, other = (b"".join(line for line, _ in block) for block in (ours, theirs))
+    if mine + other in hint:
+        return ours + theirs
+    is_adopted = b"\n" + mine in b"\n" + other and other + mine not in hint
+    return theirs if is_adopted else theirs + ours
+
+
+def _block(file: File) -> _Block:
+    return list(zip(file.lines, file.origins, strict=True))

@@ -1,0 +1,128 @@
+"""A review in GitHub's Markdown, short enough for a comment on a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from itertools import groupby
+
+from sagepatch.series.review.diffs import FileDiff, visible
+from sagepatch.series.review.model import PatchReview, PinMove, Review, Status
+
+MAX_CHARACTERS = 60_000
+"""GitHub refuses a comment of more than 65,536."""
+_MAX_LISTED = 100
+_CELLS = {"in": "●", "out": "", "gained": "**+**", "lost": "**−**"}
+_PLAIN_WORD = re.compile(r"\(?[^\W_]+(['/-][^\W_]+|\.\d+)*\)?[,.;:?]?")
+
+
+def render_markdown(review: Review) -> str:
+    """What does not fit is left out whole, so that no fence or fold stays open."""
+    kept, room, left_out = [], MAX_CHARACTERS, 0
+    for block in _blocks(review):
+        if len(block) <= room:
+            kept.append(block)
+            room -= len(block) + 2
+        else:
+            left_out += 1
+    if left_out:
+        kept.append(
+            f"**Left out for lack of room: {left_out} of the diffs and tables.** "
+            "`sagepatch review --html FILE` shows them."
+        )
+    return "\n\n".join(kept) + "\n"
+
+
+def _blocks(review: Review) -> Iterator[str]:
+    yield f"## {_prose(review.title)}"
+    yield _prose(review.summary)
+    yield from (f"> Note: {_prose(note)}" for note in review.notes)
+    yield from (f"- Setting {_prose(setting)}" for setting in review.settings)
+    for name, what in review.target_changes.items():
+        yield f"- Target {_code(name)} {_prose(what)}"
+    if notable := [patch for patch in review.patches if patch.status.matters]:
+        yield _grid(review, notable)
+    if folded := [patch.file for patch in review.patches if patch.status is Status.MECHANICAL]:
+        yield _fold("Patches with only new offsets and ids", _listing(folded))
+    if review.pin:
+        yield _prose(review.pin.summary)
+    for section in review.sections:
+        yield f"### {_prose(section.title)}"
+        yield from map(_diff, section.diffs)
+    yield from _descriptions(notable)
+    if review.pin:
+        yield from _pin(review.pin)
+
+
+def _grid(review: Review, patches: Sequence[PatchReview]) -> str:
+    names = [_code(target.name) for target in review.targets]
+    rows = [["Patch", "Change", "Upstream", *names], ["---"] * 3 + [":-:"] * len(names)]
+    for patch in patches:
+        name = f"{_code(patch.file)}<br>{_prose(patch.header.subject)}"
+        change = _prose("; ".join(patch.changes) or patch.status.value)
+        cells = [_CELLS[patch.cell(target)] for target in review.targets]
+        rows.append([name, change, _prose(patch.header.status), *cells])
+    lines = ("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+    return "\n".join(lines) + "\n\n● applied, **+** newly applied, **−** no longer applied"
+
+
+def _descriptions(patches: Sequence[PatchReview]) -> Iterator[str]:
+    for patch in patches:
+        if patch.wording:
+            body = _fence(patch.wording.unified(), "diff")
+        elif patch.status is Status.ADDED and patch.header.body:
+            body = _fence(map(visible, patch.header.body.split("\n")))
+        else:
+            continue
+        yield _fold(f"Description of {_tag(patch.file)}", body)
+
+
+def _pin(pin: PinMove) -> Iterator[str]:
+    yield "### Upstream's own changes"
+    yield from (_fold(title, _listing(items)) for title, items in pin.lists.items())
+    yield from (_diff(diff, is_open=False) for diff in pin.diffs)
+
+
+def _diff(diff: FileDiff, *, is_open: bool = True) -> str:
+    facts = "".join(f", {_tag(fact)}" for fact in diff.facts)
+    title = f"{_tag(diff.path)} +{diff.added} −{diff.removed}{facts}"
+    body = _fence(diff.unified(), "diff") if diff.hunks else "No line of text changes."
+    if diff.left_out:
+        body += f"\n\n**{diff.left_out} more changed lines are left out.**"
+    return _fold(title, body, is_open=is_open)
+
+
+def _fold(title: str, body: str, *, is_open: bool = False) -> str:
+    return f"<details{' open' * is_open}><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def _listing(items: Sequence[str]) -> str:
+    rest = [f"and {len(items) - _MAX_LISTED} more"] * (len(items) > _MAX_LISTED)
+    return _fence([*map(visible, items[:_MAX_LISTED]), *rest])
+
+
+def _fence(lines: Iterable[str], language: str = "text") -> str:
+    text = "\n".join(lines)
+    fence = _ticks(text).ljust(3, "`")
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _prose(text: str) -> str:
+    """Any word that could be markup, a link, a mention or an emoji becomes code."""
+    runs = groupby(text.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+    return " ".join(" ".join(run) if is_plain else _code(" ".join(run)) for is_plain, run in runs)
+
+
+def _code(text: str) -> str:
+    ticks, margin = _ticks(text), " " * ("`" in text)
+    return f"{ticks}{margin}{visible(text)}{margin}{ticks}"
+
+
+def _tag(text: str) -> str:
+    """Code inside a line of HTML, where Markdown is not read."""
+    return f"<code>{escape(visible(text))}</code>"
+
+
+def _ticks(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

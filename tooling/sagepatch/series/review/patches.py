@@ -1,0 +1,110 @@
+"""Pair the patches of two versions of a series, and say what happened to each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from sagepatch.series.model import Entry
+from sagepatch.series.patch.header import Header, parse_header, render_header
+from sagepatch.series.review import effects
+from sagepatch.series.review.align import longest_rising, renames
+from sagepatch.series.review.diffs import FileDiff
+from sagepatch.series.review.model import PatchReview, Status
+from sagepatch.series.review.side import Side
+from sagepatch.series.steps import Change
+from sagepatch.series.trees import REGULAR, File
+
+
+@dataclass(frozen=True)
+class PatchComparer:
+    old: Side
+    new: Side
+    moves: Mapping[str, str]
+    """The new names of patched files that upstream renamed."""
+    diff: Callable[[Change], FileDiff]
+
+    def reviews(self) -> Iterator[PatchReview]:
+        """In the new order, with the dropped patches last."""
+        formers = self._formers()
+        places = {entry.file: at for at, entry in enumerate(self.old.series.entries)}
+        in_order = set(longest_rising([places[entry.file] for entry in formers.values()]))
+        for entry in self.new.series.entries:
+            if former := formers.get(entry.file):
+                yield self._kept(former, entry, is_reordered=places[former.file] not in in_order)
+            else:
+                yield self._alone(self.new, entry, Status.ADDED)
+        kept = {entry.file for entry in formers.values()}
+        for entry in self.old.series.entries:
+            if entry.file not in kept:
+                yield replace(self._alone(self.old, entry, Status.DROPPED), old=entry)
+
+    def _formers(self) -> dict[str, Entry]:
+        """The old entry for each patch that had one, in the new order."""
+        old = {entry.file: entry for entry in self.old.series.entries}
+        gone = {name: _marks(self.old, name) for name in old if name not in self.new.files}
+        come = {name: _marks(self.new, name) for name in self.new.files if name not in old}
+        old |= {name: old[former] for former, name in renames(gone, come).items()}
+        return {name: old[name] for name in self.new.files if name in old}
+
+    def _alone(self, side: Side, entry: Entry, status: Status) -> PatchReview:
+        step = side.steps.get(entry.file)
+        return PatchReview(
+            old=None,
+            now=entry,
+            header=_header(side, entry.file),
+            status=status,
+            diffs=tuple(map(self.diff, step.changes if step else ())),
+        )
+
+    def _kept(self, old: Entry, now: Entry, *, is_reordered: bool) -> PatchReview:
+        patch = self._alone(self.new, now, Status.UNCHANGED)
+        is_rewritten = self.old.files.get(old.file) != self.new.files[now.file]
+        old_step, step = self.old.steps.get(old.file), self.new.steps.get(now.file)
+        interdiff: tuple[Change, ...] = ()
+        if is_rewritten and old_step and step:
+            before = effects.moved(effects.of_step(old_step), self.moves)
+            interdiff = effects.difference(before, effects.of_step(step))
+        wording = _wording(_header(self.old, old.file), patch.header)
+        found = {
+            "changes the source differently": interdiff,
+            "rewritten": is_rewritten and not (old_step and step),
+            f"renamed from {old.file}": old.file != now.file,
+            "reordered": is_reordered,
+            f"condition was {_condition(old)}, is {_condition(now)}": old.when != now.when,
+            "reworded": wording,
+        }
+        changes = tuple(words for words, holds in found.items() if holds)
+        quiet = Status.MECHANICAL if is_rewritten else Status.UNCHANGED
+        return replace(
+            patch,
+            old=old,
+            status=Status.CHANGED if changes else quiet,
+            changes=changes,
+            interdiffs=tuple(map(self.diff, interdiff)),
+            wording=self.diff(wording) if wording else None,
+        )
+
+
+def _condition(entry: Entry) -> str:
+    return str(entry.when) if entry.when else "always"
+
+
+def _header(side: Side, name: str) -> Header:
+    raw = side.patches[name].header if name in side.patches else b""
+    return parse_header(raw, additions_only=side.series.additions_only)
+
+
+def _wording(old: Header, new: Header) -> Change | None:
+    before, after = (
+        File.of(REGULAR, render_header(header).rstrip() + b"\n", "sha1") for header in (old, new)
+    )
+    return Change("description", "description", before, after) if old != new else None
+
+
+def _marks(side: Side, name: str) -> set[Hashable]:
+    """What a renamed patch is known by: the lines that it adds and removes."""
+    diffs = side.patches[name].diffs if name in side.patches else ()
+    rows = (row for diff in diffs for hunk in diff.hunks for row in hunk.rows)
+    changed: set[Hashable] = {row for row in rows if row[:1] != b" " and row[1:].strip()}
+    return changed or {(diff.old_path, diff.new_path) for diff in diffs}
