@@ -121,7 +121,8 @@ def refresh(
     base = upstream.commit(snapshot.series.commit)
     with WorkTree.open(root / _FOLDER, upstream.repo, algorithm_of(base)) as work:
         _require_rest(work)
-        if session.fingerprint != snapshot.fingerprint() and not force:
+        is_stale = session.fingerprint != snapshot.fingerprint()
+        if is_stale and not force:
             if _has_unsaved_work(work, session):
                 raise _diverged(work.path)
             progress.warn("The work tree is older than the series. 'sagepatch edit' updates it.")
@@ -130,6 +131,8 @@ def refresh(
         saved = _read_saved(work, session)
         readback = Readback(root, snapshot, work, saved, session.left_out)
         drafts, labelled = readback.drafts(commits)
+        if is_stale:  # The bytes on disk no longer say what the saved commits do.
+            drafts = [replace(draft, raw=None) if draft.changes else draft for draft in drafts]
         names = [draft.name for draft in drafts if draft.changes]
         expected = {tuple(names): commits[-1].tree} if commits else {}
         new = rewrite(snapshot, drafts, upstream, expected)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from sagepatch.errors import BadInput
 from sagepatch.series.git import algorithm_of, object_id
+from sagepatch.series.journal import remove_leftovers
 from sagepatch.series.paths import is_safe, is_within, parents, some, to_bytes
 from sagepatch.series.trees import EXECUTABLE, GITLINK, REGULAR, SYMLINK, Item, Tree
 from sagepatch.support.files import locked, remove_tree, write_if_changed
@@ -112,6 +113,7 @@ class _Folder:
             _write_record(self.out, ours)
             self._replace(stale, gone)
         remove_tree(self.out / _STAGE)
+        remove_leftovers(self.out)
         _write_record(self.out, {path: [item] for path, item in self.files.items()})
         return Written(len(stale), len(gone))
 

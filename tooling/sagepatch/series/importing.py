@@ -141,7 +141,7 @@ def _sources(path: Path, levels: int | None) -> Iterator[_Source]:
                 yield from _sources(file, levels)
         return
     raw = undo_conversions(read_limited(path, MAX_PATCH_BYTES, "The patch"))
-    has_diff = re.search(rb"^(diff |--- |\*\*\* )", raw, re.MULTILINE)
+    has_diff = re.search(rb"^(diff |--- )", raw, re.MULTILINE)
     if not has_diff and "series" in path.name.lower() and path.suffix not in _SUFFIXES:
         yield from _quilt(path, levels)
     elif has_diff or b"[PATCH" not in raw:  # Otherwise it is a cover letter.

@@ -68,6 +68,12 @@ def commit(
         _carry_out(root, progress)
 
 
+def remove_leftovers(folder: Path) -> None:
+    """Delete what an atomic write leaves behind when its process is killed."""
+    for leftover in folder.glob(".sagepatch-*.tmp"):
+        leftover.unlink()
+
+
 def _carry_out(root: Path, progress: Progress) -> None:
     path = root / STATE / _JOURNAL
     try:
@@ -92,8 +98,7 @@ def _carry_out(root: Path, progress: Progress) -> None:
         else:
             write_if_changed((root / name).resolve(), data)
     for folder in {(root / name).parent for name in writes}:
-        for leftover in folder.glob(".sagepatch-*.tmp"):
-            leftover.unlink()
+        remove_leftovers(folder)
     if pointer:
         depth, submodule, commit_id = pointer
         Submodule((root, *root.parents)[depth], submodule).move(commit_id, progress)

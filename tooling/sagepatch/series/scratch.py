@@ -73,7 +73,8 @@ class Scratch(Repo):
             self.tree_of({path: item for path, item in side.items() if item.id not in absent})
             for side in (gone, new)
         )
-        listing = self.run("diff-tree", "-rzM", "-l0", "--name-status", "--diff-filter=R", *trees)
+        options = ("-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R")
+        listing = self.run("diff-tree", *options, *trees)
         words = [to_text(word) for word in listing.split(b"\0")]
         return dict(zip(words[1::3], words[2::3], strict=False))
 

@@ -59,6 +59,10 @@ def indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
+def bracket_balance(line: str) -> int:
+    return sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+
+
 def _by_indentation(code: Sequence[str]) -> list[Definition]:
     found: list[Definition] = []
     unclosed: list[Definition] = []
@@ -75,7 +79,7 @@ def _by_indentation(code: Sequence[str]) -> list[Definition]:
             outer = unclosed[-1].full_name if unclosed else ()
             unclosed.append(Definition(start[2], line.strip(), number, 0, outer, start[1] == "def"))
             found.append(unclosed[-1])
-        brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        brackets += bracket_balance(line)
         for definition in unclosed:
             definition.end = number + 1
     return found

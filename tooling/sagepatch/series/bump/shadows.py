@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from itertools import takewhile
 
-from sagepatch.series.bump.outline import Outline, indentation
+from sagepatch.series.bump.outline import Outline, bracket_balance, indentation
 
 _Shadow = tuple[str, Iterable[int]]
 _CONDITIONAL = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif)\b")
@@ -58,6 +58,9 @@ class _Finder:
             if self.outline.is_python:
                 return self._block(number, indentation(self.code[number]) + 1)
             return self._statement(number)
+        if bracket_balance(self.code[number]) > 0:  # It may wrap lines, as a macro call or an `if`.
+            statement = list(self._statement(number))
+            return statement if statement[-1] in self.added else ()
         return ()
 
     def _branch(self, number: int, is_dead: bool) -> Iterator[int]:
@@ -83,11 +86,9 @@ class _Finder:
         for at in range(number, len(self.lines)):
             yield at
             line = self.code[at].rstrip()
-            depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
-            is_whole = (
-                not line.endswith("\\") if self.outline.is_python else line[-1:] in (";", "}")
-            )
-            if depth <= 0 and is_whole:
+            depth += bracket_balance(line)
+            ends = not line.endswith("\\") if self.outline.is_python else line[-1:] in (";", "}")
+            if depth <= 0 and (ends or line.strip() == ")"):
                 return
 
     def _macro(self, number: int, name: str) -> Iterator[int]:

@@ -44,7 +44,10 @@ def _split(change: Change) -> list[Change]:
 def _diff(change: Change, context: int) -> Iterator[bytes]:
     before, after = change.before, change.after
     old, new = names.quote(f"a/{change.old_path or change.path}"), names.quote(f"b/{change.path}")
-    yield b"diff --git %s %s\n" % (old, new)
+    # Where no --- line follows, GNU patch can read a name with a space only in quotes.
+    is_bare = _lines(before) == _lines(after)
+    both = (b'"%s"' % n if is_bare and b" " in n and n[:1] != b'"' else n for n in (old, new))
+    yield b"diff --git %s %s\n" % tuple(both)
     yield from _facts(change)
     ids = [file.item.id if file else "" for file in (before, after)]
     if ids[0] == ids[1]:
