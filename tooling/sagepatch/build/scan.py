@@ -61,7 +61,7 @@ class Text:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(self.code))
+        return frozenset(_WORD.findall(INCLUDE.sub("", self.code)))
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -68,8 +68,9 @@ class ModulePlanner:
     """Every header from outside the source that some unit includes."""
 
     def __post_init__(self) -> None:
+        headers = self.setting.headers
         self._scanner = Scanner()
-        self._slimmer = Slimmer(self.setting.headers.torch, self._scanner)
+        self._slimmer = Slimmer(headers.torch, self._scanner, headers.root / "notes.json")
 
     def plan(self, extension: Extension, file: str) -> Module:
         setting, declared = self.setting, extension.declared

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sagepatch.build.headers import API
 from sagepatch.build.plan import Tier
+from sagepatch.build.records import load_record, save_record
 from sagepatch.build.scan import Reach, Scanner, Text
 from sagepatch.build.tuning import slim_rules as rules
 
@@ -36,8 +37,10 @@ class Slimmed:
 
 
 class Slimmer:
-    def __init__(self, torch_include: Path, scanner: Scanner) -> None:
+    def __init__(self, torch_include: Path, scanner: Scanner, notes: Path) -> None:
+        """``notes`` is a file for what is slow to find out about these headers."""
         self._root = torch_include
+        self._notes = notes
         self._scanner = scanner
         self._resolved: dict[str, str | None] = {}
         self._cuts: dict[str, Text] = {}
@@ -93,14 +96,18 @@ class Slimmer:
     @cached_property
     def _casters(self) -> list[str]:
         """The headers behind the real torch/python.h that teach pybind11 a type."""
+        if known := load_record(self._notes).get("casters"):
+            return list(known)
         reached = self._walk([rules.PYTHON], self._real)
-        return sorted(
+        casters = sorted(
             header
             for header in reached
             if self._resolve(header)
             and not header.startswith(("pybind11/detail/", "pybind11/cast.h"))
             and _CASTER.search(self._real(header).raw)
         )
+        save_record(self._notes, {"casters": casters})
+        return casters
 
     def _walk(self, names: Iterable[str], read: Callable[[str], Text]) -> dict[str, list[str]]:
         """Map each header that is reached to those that it includes."""

@@ -63,6 +63,7 @@ _NEEDED_FOR_IN_ATEN = {
     "ATen/Context.h": "globalContext hasCUDA at::has* manual_seed getNumGPUs CPUGeneratorImpl "
     "getDefaultCPUGenerator getCUDAHooks NoTF32Guard Context",
     "ATen/DeviceGuard.h": "device_of",
+    "ATen/Version.h": "show_config get_mkl* get_openmp_version get_cpu_capability get_cxx_flags",
     "ATen/ScalarOps.h": "scalar_to_tensor wrapped_scalar_tensor scalar_tensor_static",
     "ATen/TensorIndexing.h": "indexing index_put_ TensorIndex Slice .index()",
     "ATen/core/ivalue.h": _IVALUE,
@@ -116,8 +117,10 @@ def cut(header: str, text: Text, names: Set[str], tier: Tier, casters: list[str]
     if header == PYTHON:
         return _cut_python(text, names, casters)
     body = _cut_factories(text.raw, names) if header == FACTORIES else text.raw
-    own = Text(INCLUDE.sub("", body)).names if header in (FACTORIES, "ATen/Functions.h") else ()
-    names = {*names, *own} if own else names
+    if header in (FACTORIES, "ATen/Functions.h"):  # What is left of these calls operators too.
+        names = {*names, *(f"{name}()" for name in re.findall(r"\bat::(\w+)\(", body))}
+    if "detail::TensorDataContainer " in body:
+        names = {*names, "TensorDataContainer"}
     if header.startswith(OPERATORS) and _LISTS.search(body):
         names = {*names, "device_of"}
 

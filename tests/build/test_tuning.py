@@ -1,0 +1,154 @@
+import importlib.util
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sagepatch.build.plan import Tier, Unit
+from sagepatch.build.scan import Reach, Scanner, Text
+from sagepatch.build.tuning import merge, schedule, slim_rules
+from sagepatch.build.tuning.lessons import Lessons
+from sagepatch.build.tuning.slim import Slimmer
+from sagepatch.errors import BadInput
+from sagepatch.machine.resources import Resources
+
+GB = 10**9
+API = "torch/csrc/api/include/torch"
+UNIT = Unit(
+    keys=("e:a.cu",),
+    file=Path("a.cu"),
+    language="CUDA",
+    tier=Tier.LEAN,
+    flags=(),
+    include_dirs=(),
+    seconds=1,
+    memory=GB,
+)
+
+
+def reach_of(code):
+    text = Text(code)
+    return Reach([text], [name for _, name in text.includes])
+
+
+@pytest.fixture(scope="module")
+def slim(tmp_path_factory):
+    torch = Path(importlib.util.find_spec("torch").origin).parent
+    slimmer = Slimmer(torch / "include", Scanner(), tmp_path_factory.mktemp("n") / "notes")
+    return lambda code, tier=Tier.LEAN: slimmer.slim(
+        reach_of(f"#include <torch/extension.h>\n{code}"), tier
+    )
+
+
+def test_names_tell_functions_from_methods_and_skip_comments():
+    names = Text('a.size(0); at :: sum(x); std::max(1); f(p->g()); // h()\n"i()"').names
+    assert {"sum()", "at::sum", "f()", ".size()", ".g()"} <= names
+    assert not {"size()", "max()", "g()", "h()", "i()"} & names
+
+
+def test_a_kernel_file_gets_neither_python_nor_the_heavy_headers(slim):
+    slimmed = slim("void f(torch::Tensor t) { t.size(0); }")
+    assert not slimmed.needs_python
+    heavy = {f"{API}/nn.h", "ATen/core/ivalue.h", "ATen/ops/empty_strided.h"}
+    assert not heavy & slimmed.reached
+    assert f"{API}/version.h" in slimmed.reached
+
+
+@pytest.mark.parametrize(
+    ("code", "header"),
+    [
+        ("at::cumsum_out(a, b, 0);", "ATen/ops/cumsum.h"),
+        ("using namespace at; softmax(a, 0);", "ATen/ops/softmax.h"),
+        ("torch::nn::Linear layer;", f"{API}/nn.h"),
+        ("torch::autograd::Function<F> f;", "torch/csrc/autograd/custom_function.h"),
+        ("a.index({0});", "ATen/TensorIndexing.h"),
+        ("TORCH_LIBRARY_IMPL(a, CUDA, m) {}", "torch/library.h"),
+        ("PYBIND11_MODULE(a, m) {}", "pybind11/stl.h"),
+    ],
+)
+def test_what_a_unit_names_stays(slim, code, header):
+    assert header in slim(code).reached
+
+
+def test_a_factory_is_torchs_own_or_cannot_be_called(slim):
+    factories = slim("torch::empty({1});").stand_ins[slim_rules.FACTORIES]
+    assert "inline at::Tensor empty(" in factories
+    assert "void zeros(struct SagepatchLeftOut*) = delete;" in factories
+
+
+def test_the_safe_tier_keeps_all_of_aten(slim):
+    slimmed = slim("", Tier.SAFE)
+    assert "ATen/ops/cumsum.h" in slimmed.reached
+    assert f"{API}/nn.h" not in slimmed.reached
+
+
+@pytest.mark.parametrize("code", ["#ifdef TORCH_MODULE\n#endif", "#include SOME_HEADER"])
+def test_where_meaning_could_change_unseen_the_real_headers_are_used(slim, code):
+    assert slim(code).tier is Tier.FULL
+
+
+def key_of(code):
+    return merge.merge_key(Path("a.cu"), Text(code), reach_of(code))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "#define N 1\nvoid f() {}",
+        "static void f() {}",
+        "namespace { void f() {} }",
+        "using namespace at;",
+        "__constant__ int table[4];",
+        'void f() {}\n#include "late.h"',
+    ],
+)
+def test_a_file_that_could_affect_another_stands_alone(body):
+    assert key_of(f'#include "a.h"\n{body}') is None
+
+
+def test_files_merge_only_with_the_same_opening_and_other_names():
+    codes = {
+        "a": '// A.\n#include "x.h"\nvoid a() { static int n; }',
+        "b": '#include "x.h"\n\nvoid b() {}',
+        "c": '#include "y.h"\nvoid c(int) {}',
+        "d": '#include "y.h"\nvoid c(long) {}',
+    }
+    files = {Path(name): (key_of(code), Text(code)) for name, code in codes.items()}
+    groups = [[path.name for path in group] for group in merge.merge_groups(files, 4)]
+    assert groups == [["a", "b"], ["c"], ["d"]]
+    merged = merge.merged_text({path: files[path][1] for path in map(Path, "ab")}, Path())
+    assert merged.count(b"#include") == 1
+    assert b'#line 2 "b"\n\nvoid b()' in merged
+
+
+def test_many_cores_mean_no_merging():
+    assert [merge.files_per_unit(10, cores) for cores in (1, 2, 4, 16)] == [4, 3, 2, 1]
+
+
+@given(st.lists(st.integers(1, 12), min_size=1), st.integers(1, 64), st.integers(1, 64))
+def test_the_largest_jobs_fit_in_memory_together(needs, cores, free):
+    units = [replace(UNIT, memory=need * GB) for need in needs]
+    jobs = schedule.job_count(units, cores, Resources(cores, 64 * GB, free * GB))
+    assert 1 <= jobs <= cores
+    assert jobs == 1 or sum(sorted(needs)[-jobs:]) <= free
+
+
+def test_max_jobs(monkeypatch):
+    machine = Resources(8, GB, GB)
+    assert schedule.core_limit(None, machine) == 8
+    monkeypatch.setenv("MAX_JOBS", "3")
+    assert (schedule.core_limit(None, machine), schedule.core_limit(5, machine)) == (3, 5)
+    monkeypatch.setenv("MAX_JOBS", "many")
+    with pytest.raises(BadInput, match="MAX_JOBS is 'many'"):
+        schedule.core_limit(None, machine)
+
+
+def test_stepping_back_undoes_one_technique_at_a_time():
+    lessons = Lessons().stepping_back([replace(UNIT, keys=("e:a.cu", "e:b.cu"))])
+    assert (set(lessons.unmerged), lessons.tier("e:a.cu")) == ({"e:a.cu", "e:b.cu"}, Tier.LEAN)
+    for tier, expected in ((Tier.LEAN, Tier.SAFE), (Tier.SAFE, Tier.FULL)):
+        lessons = lessons.stepping_back([replace(UNIT, tier=tier)])
+        assert lessons.tier("e:a.cu") is expected
+    assert lessons.stepping_back([replace(UNIT, tier=Tier.FULL)]) == lessons

@@ -1,0 +1,83 @@
+import io
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sagepatch.errors import BadInput, MachineLacks
+from sagepatch.support import archives, files, process, text
+
+
+@given(st.binary())
+def test_decoding_never_fails(data):
+    assert isinstance(text.decode(data), str)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_unicode_as_editors_save_it(encoding):
+    assert text.decode("version: 1 # größer".encode(encoding)) == "version: 1 # größer"
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    files.write_atomic(tmp_path / "a", "old")
+    with pytest.raises(KeyboardInterrupt), files.open_atomic(tmp_path / "a") as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_read_is_bounded(tmp_path):
+    (tmp_path / "a").write_bytes(b"12345")
+    assert files.read_limited(tmp_path / "a", 5, "The log") == b"12345"
+    with pytest.raises(BadInput, match="larger than the limit of 4 B"):
+        files.read_limited(tmp_path / "a", 4, "The log")
+
+
+def test_a_lock_shows_while_it_is_held(tmp_path):
+    with files.locked(tmp_path):
+        assert files.in_use(tmp_path)
+    assert not files.in_use(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["../a", "b/../../a", "/a", "..\\a", "C:/a"])
+def test_an_archive_cannot_write_outside_its_folder(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
+        archive.writestr(name, "")
+    with pytest.raises(BadInput, match="outside its folder"):
+        archives.unpack(tmp_path / "x.zip", tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["x.zip"]
+
+
+def test_links_in_an_archive_become_copies_or_nothing(tmp_path):
+    with tarfile.open(tmp_path / "x.tar", "w") as archive:
+        real = tarfile.TarInfo("real")
+        real.size = 2
+        archive.addfile(real, io.BytesIO(b"ok"))
+        for name, target in (("inside", "real"), ("outside", "../secret")):
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = tarfile.SYMTYPE, target
+            archive.addfile(link)
+    written = archives.unpack(tmp_path / "x.tar", tmp_path / "out")
+    assert {path.name: path.read_bytes() for path in written} == {"real": b"ok", "inside": b"ok"}
+
+
+def test_a_program_gets_its_input_and_keeps_its_streams_apart():
+    code = "import sys; print(input(), end=''); sys.exit('bad')"
+    finished = process.run([sys.executable, "-c", code], stdin=b"$HOME")
+    assert (finished.code, finished.stdout, finished.stderr.strip()) == (1, b"$HOME", b"bad")
+
+
+def test_a_time_limit_ends_the_children_too():
+    sleep = "import time; time.sleep(600)"
+    code = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {sleep!r}])"
+    finished = process.stream([sys.executable, "-c", code], print, timeout=1)
+    assert finished.timed_out
+    assert not finished.ok
+
+
+def test_a_missing_program_is_named():
+    with pytest.raises(MachineLacks, match="Cannot run no-such-program"):
+        process.run(["no-such-program"])
