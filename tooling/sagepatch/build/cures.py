@@ -126,6 +126,16 @@ _RULES = (
             at.cuda_from(12) and at.uses(["CUtensorMap", "cutlass", "cute", "__cplusplus"])
         ),
     ),
+    _Rule(
+        "windows",
+        lambda at: at.cuda_from(12) and at.standard < 20 and at.uses(["cute"]),
+        Cure(
+            id="msvc-dependent-type",
+            reason="nvcc drops a 'typename' that MSVC needs (C2061) from the type aliases that "
+            "CuTe kernels are made of. In C++20 that word is optional.",
+            nvcc=("--std=c++20",),
+        ),
+    ),
     _msvc(
         "gcc-only-idiom",
         "The source uses constants such as M_PI, which MSVC defines only on request.",
