@@ -100,6 +100,19 @@ def test_files_on_another_disk(prefix, monkeypatch):
     assert snapshot(prefix) == before
 
 
+def test_a_file_that_is_held_for_a_moment(prefix, monkeypatch):
+    original, refusals = Path.replace, [PermissionError("in use")]
+
+    def replace(source, destination):
+        if source.name == "a.py" and refusals:
+            raise refusals.pop()
+        return original(source, destination)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    swap(prefix)
+    assert ((prefix / NEW[0]).read_bytes(), refusals) == (b"new", [])
+
+
 def test_a_damaged_journal_keeps_its_backup(prefix):
     swap(prefix)
     next(prefix.rglob("journal.json")).write_text("{")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.install.helpers import SAGE, TRITON, sage, snapshot, torch, triton, wheel
+from tests.install.helpers import PLATFORM, SAGE, TRITON, sage, snapshot, torch, triton, wheel
 
 
 def offer_torch(server, version, vision, audio=None, **options):
@@ -71,6 +71,18 @@ def test_a_companion_that_would_break_stops_the_switch(cli, server, root, env):
     assert "torchaudio 2.8.0+cu128 would stop working" in ran.err
 
 
+@pytest.mark.skipif(PLATFORM != "linux_x86_64", reason="only there does PyPI's torch have CUDA")
+def test_an_untagged_torch_is_the_last_resort_and_is_checked(cli, server, root, bare):
+    bare.add(torch("2.7.1+cu128"), triton(), wheel("natten", "0.2+torch271cu128"))
+    server.publish(sage())
+    server.offer(torch("2.8.0"))
+    before = snapshot(root)
+    ran = cli("install", root, "--torch", "2.8+cu128")
+    assert (ran.code, snapshot(root)) == (1, before)
+    assert "natten 0.2+torch271cu128 was built for another torch" in ran.err
+    assert "The new torch has no CUDA" in ran.err
+
+
 def test_a_pair_with_no_wheel_or_no_release(cli, server, root, env):
     server.publish(sage("2.2.0+cu128torch2.9.0"))
     assert "No wheel of sageattention" in cli("install", root, "--torch", "2.7").err
@@ -107,6 +119,12 @@ def test_triton_follows_torch(cli, server, root, bare, installed, words, expecte
     server.publish(sage("2.2.0+cu128torch2.9.0andhigher"))
     server.offer(*map(triton, ("3.3.1", "3.5.1", "3.6.0", "3.9.0")))
     assert installs(cli("install", root, "--dry-run", "--json", *words)).get(TRITON) == expected
+
+
+def test_a_fitting_triton_of_another_name_stays(cli, server, root, bare):
+    bare.add(torch(), triton("3.4.0+git1234", "pytorch-triton"))
+    server.publish(sage())
+    assert installs(cli("install", root, "--dry-run", "--json")) == {"sageattention": SAGE}
 
 
 def test_another_distribution_of_triton_makes_way(cli, server, root, bare, gpu):

@@ -29,8 +29,11 @@ def main(request: Path, answer: Path) -> None:
             # An import can end the process, so leave an answer behind first.
             answer.write_text(json.dumps({"modules": modules, "pending": name}), encoding="ascii")
             modules[name] = try_import(name)
-    sees_gpu = "file" in modules["torch"] and bool(sys.modules["torch"].cuda.is_available())
-    answer.write_text(json.dumps({"modules": modules, "sees_gpu": sees_gpu}), encoding="ascii")
+    report: dict[str, Any] = {"modules": modules}
+    if "error" not in modules["torch"]:
+        torch = sys.modules["torch"]
+        report.update(cuda=torch.version.cuda, sees_gpu=bool(torch.cuda.is_available()))
+    answer.write_text(json.dumps(report), encoding="ascii")
 
 
 if __name__ == "__main__":

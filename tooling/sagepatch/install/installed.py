@@ -31,22 +31,13 @@ class Distribution:
         return HeaderParser().parsestr(self._read("METADATA"))
 
     @property
-    def sha256(self) -> str | None:
-        """The hash of the wheel that it came from, where the installer kept that."""
+    def origin(self) -> tuple[str | None, str | None]:
+        """The address and the SHA-256 of the wheel that it came from, as far as they were kept."""
         try:
-            return str(
-                json.loads(self._read("direct_url.json"))["archive_info"]["hashes"]["sha256"]
-            )
-        except (ValueError, KeyError, TypeError):
-            return None
-
-    @property
-    def url(self) -> str:
-        """Where that wheel came from, or an empty string."""
-        try:
-            return str(json.loads(self._read("direct_url.json"))["url"])
-        except (ValueError, KeyError, TypeError):
-            return ""
+            record = json.loads(self._read("direct_url.json"))
+            return str(record["url"]), record["archive_info"].get("hashes", {}).get("sha256")
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return None, None
 
     def recorded(self) -> dict[Path, int | None]:
         """The files that it lists as its own, and their sizes."""

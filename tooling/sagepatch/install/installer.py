@@ -66,7 +66,7 @@ def install(
     return Result(
         layout=layout,
         steps=plan.steps,
-        environment=environment,
+        environment={label.lower(): value for label, value in environment.items()},
         changed=changed,
         computed=computed,
         warnings=tuple(log.warnings),
@@ -231,5 +231,5 @@ def _undo_steps(run: Run, python: Interpreter) -> tuple[Step, ...]:
         if old or new:
             summary = f"restore {name} {old}" if old else f"remove {name} {new}"
             steps.append(Step("restore", name, summary))
-    counts = f"take out {len(journal.new)} files and put back {len(journal.old)}"
+    counts = f"take out {len(journal.new):,} files, and put back {len(journal.old):,}"
     return (*steps, Step("restore", "files", counts))

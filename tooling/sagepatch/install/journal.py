@@ -11,6 +11,7 @@ import errno
 import json
 import os
 import shutil
+import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -22,6 +23,7 @@ from sagepatch.support.files import file_sha256, open_atomic, remove_tree
 
 RUNS_KEPT = 3
 _FOLDER = ".sagepatch"
+_PAUSES = (0.05, 0.2, 0.75, 2)
 
 
 class State(str, enum.Enum):
@@ -179,7 +181,7 @@ class Run:
 def _move(source: Path, destination: Path) -> None:
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:
-        source.replace(destination)
+        _rename(source, destination)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -187,6 +189,16 @@ def _move(source: Path, destination: Path) -> None:
         shutil.copy2(source, pending, follow_symlinks=False)
         pending.replace(destination)
         source.unlink()
+
+
+def _rename(source: Path, destination: Path) -> None:
+    """A virus scanner on Windows holds a new file for a moment, so be patient."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(pause)
+    source.replace(destination)
 
 
 def _prune(folders: Iterable[Path]) -> None:

@@ -168,10 +168,14 @@ class Pip:
         )
 
 
-def explained(log: str, fallback: str) -> str:
-    """The fix for a failure that ``explain`` knows."""
-    known = [finding for finding in explain_text(log) if finding.id != "unknown"]
-    return f"{known[0].cause} {known[0].fix}" if known else fallback
+def explained(log: str, next_step: str) -> str:
+    """Put what ``explain`` knows of a failure before our own advice."""
+    for finding in explain_text(log):
+        if finding.id != "unknown":
+            # Advice to run the installer is of no use from inside the installer.
+            fix = [] if "sagepatch install" in finding.fix else [finding.fix]
+            return " ".join([finding.cause, *fix, next_step])
+    return next_step
 
 
 def _check(finished: process.Finished, task: str) -> None:

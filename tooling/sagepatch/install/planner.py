@@ -8,15 +8,21 @@ from pathlib import Path
 
 from sagepatch.errors import CheckFailed
 from sagepatch.install import launchers, torch_choice
-from sagepatch.install.installed import distributions
 from sagepatch.install.layouts import Layout
 from sagepatch.install.pip import Pip
 from sagepatch.install.plan import Plan, Request, Step
 from sagepatch.install.sources import Sources, is_installed
 from sagepatch.install.target import Target, target_of
 from sagepatch.install.torch_choice import COMPANIONS, TorchChoice
-from sagepatch.install.triton_choice import TRITONS, newest_gpu, triton_misfit, triton_requirement
+from sagepatch.install.triton_choice import (
+    TRITONS,
+    fitting_triton,
+    newest_gpu,
+    triton_misfit,
+    triton_requirement,
+)
 from sagepatch.install.wheel import Wheel
+from sagepatch.machine.build_tags import parse_build_tags
 from sagepatch.machine.compatibility import numbers
 from sagepatch.machine.gpus import Driver
 from sagepatch.machine.interpreter import Interpreter
@@ -52,7 +58,7 @@ class Planner:
         # Before Triton, which takes pip a while: with no wheel there is nothing to do.
         packages = [self._choose_package(name, sources, target) for name in sources.packages]
         self._warn_about_machine(torch)
-        self._add_torch(torch)
+        self._add_torch(torch, sources.packages)
         triton = self._add_triton(torch)
         for wheel in packages:
             self._add_package(wheel, target, named_by_user=sources.is_given(wheel.name))
@@ -122,14 +128,23 @@ class Planner:
         for warning in warnings:
             self._progress.warn(warning)
 
-    def _add_torch(self, torch: TorchChoice) -> None:
+    def _add_torch(self, torch: TorchChoice, packages: Sequence[str]) -> None:
         if not torch.wheels:
             self._keep("torch", f"torch {torch.version} (CUDA {torch.cuda})")
+            return
         for wheel in torch.wheels:
             self._install(wheel)
-        for name in COMPANIONS if torch.wheels else ():
+        for name in COMPANIONS:
             if name not in self._wheels:
                 self._progress.warn(f"Found no {name} for this torch, so none is installed.")
+        for name, version in self._python.packages.items():
+            build = parse_build_tags(version)
+            fits = build.fits_torch(torch.version) and build.fits_cuda_major(torch.cuda)
+            if not fits and name not in (*self._wheels, *packages):
+                self._progress.warn(
+                    f"{name} {version} was built for another torch, and will stop working. "
+                    f"Add --with {name} to replace it too."
+                )
 
     def _add_triton(self, torch: TorchChoice) -> Sequence[str]:
         """Returns the name of the Triton to verify, if there is one."""
@@ -138,16 +153,13 @@ class Planner:
         if request.skip_triton or (brought and not request.triton):
             return brought
         wanted = triton_requirement(python, request, torch.version, self._progress)
-        version = python.packages.get(wanted.name)
-        fits = version and wanted.specifier.contains(version, prereleases=True)
-        whole = all(found.is_whole() for found in distributions(python.site_packages, wanted.name))
-        if fits and whole and not brought:
-            self._keep(wanted.name, f"{wanted.name} {version}")
-        else:
-            self._progress.note(f"Looking for {wanted}")
-            self._steps = [step for step in self._steps if step.subject not in brought]
-            self._wheels = {name: w for name, w in self._wheels.items() if name not in brought}
-            self._install(self._pip.resolve([str(wanted)], alone=True)[0])
+        if not brought and (name := fitting_triton(python, wanted)):
+            self._keep(name, f"{name} {python.packages[name]}")
+            return [name]
+        self._progress.note(f"Looking for {wanted}")
+        self._steps = [step for step in self._steps if step.subject not in brought]
+        self._wheels = {name: w for name, w in self._wheels.items() if name not in brought}
+        self._install(self._pip.resolve([str(wanted)], alone=True)[0])
         return [wanted.name]
 
     def _add_package(self, wheel: Wheel, target: Target, *, named_by_user: bool) -> None:

@@ -86,10 +86,13 @@ def is_installed(wheel: Wheel, python: Interpreter, or_newer_for: Target | None)
     present = replace(wheel, version=version, build=parse_build_tags(str(version)), last_torch=None)
     if or_newer_for and present.build.torch and fixes(present) > fixes(wheel):
         return not any(misfits(present, or_newer_for))
-    if found[0].sha256 and "sha256" in wheel.hashes:
-        return found[0].sha256 == wheel.hashes["sha256"]
+    file = local_path(wheel.url)
+    digest = file_sha256(file) if file and file.is_file() else wheel.hashes.get("sha256")
+    url, installed_digest = found[0].origin
+    if digest and installed_digest:
+        return digest == installed_digest
     # The version inside a wheel may lack the tags that its name has.
-    return filename_in(found[0].url) == wheel.filename if found[0].url else version == wheel.version
+    return filename_in(url) == wheel.filename if url else version == wheel.version
 
 
 def _given_wheel(location: str) -> Wheel:
@@ -100,7 +103,6 @@ def _given_wheel(location: str) -> Wheel:
         wheel = wheel_at(location)
         if path:
             open_wheel(path, wheel.name)
-            wheel = replace(wheel, hashes={"sha256": file_sha256(path), **wheel.hashes})
     except UnusableWheel as error:
         raise BadInput(
             f"{redact(location)} cannot be installed: {error}.",

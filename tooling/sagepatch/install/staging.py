@@ -187,7 +187,7 @@ def _record_origin(
     else:
         digest = file_sha256(download)
         archive = {"hash": f"sha256={digest}", "hashes": {"sha256": digest}}
-        public = re.sub(r"(?<=://)[^/]*@|\?.*", "", wheel.url)
+        public = re.sub(r"(?<=://)[^/]*@|\?.*", "", wheel.url)  # No password, no token.
         origin = json.dumps({"url": public, "archive_info": archive}).encode()
         files[place].write_bytes(origin)
         checksum = base64.urlsafe_b64encode(hashlib.sha256(origin).digest()).decode().rstrip("=")

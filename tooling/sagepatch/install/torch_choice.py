@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -87,15 +87,12 @@ def new_torch(
         return *unchanged, fit(torch, cuda), numbers(torch), numbers(cuda)
 
     cudas = dict.fromkeys(cuda for _, cuda in sorted(pairs, key=lambda p: preference(*p))[::-1])
-    # A mirror that the user has set up goes first; it may be all that can be reached.
-    official = [None, *map(compatibility.torch_index_url, cudas)]
-    for index in [request.torch_index_url] if request.torch_index_url else official:
+    allowed = {(series(torch), cuda) for torch, cuda in pairs}
+    for index, builds in _builds_on_offer(python, request, cudas, pip):
         offers = [
-            (version.public, cuda)
-            for version in pip.versions("torch", index)
-            if (cuda := parse_build_tags(str(version)).cuda)
-            and (series(version.public), cuda) in {(series(t), c) for t, c in pairs}
-            and _matches(version.public, request.torch)
+            (version, cuda)
+            for version, cuda in builds
+            if (series(version), cuda) in allowed and _matches(version, request.torch)
         ]
         if offers:
             torch, cuda = max(offers, key=lambda offer: preference(*offer))
@@ -106,6 +103,24 @@ def new_torch(
         "Check --torch and --cuda against https://pytorch.org/get-started/previous-versions/, "
         "or give a mirror with --torch-index-url.",
     )
+
+
+def _builds_on_offer(
+    python: Interpreter, request: Request, cudas: Iterable[str], pip: Pip
+) -> Iterator[tuple[str | None, list[tuple[str, str]]]]:
+    """Each index worth asking, with its versions of torch and their CUDA.
+
+    pip's own indexes go first: a mirror may be all that the machine can reach.
+    """
+    official = [None, *map(compatibility.torch_index_url, cudas)]
+    plain: list[str] = []
+    for index in [request.torch_index_url] if request.torch_index_url else official:
+        versions = [str(version) for version in pip.versions("torch", index)]
+        plain += [version for version in versions if "+" not in version]
+        yield index, [(v, cuda) for v in versions if (cuda := parse_build_tags(v).cuda)]
+    if python.platform == "linux_x86_64":
+        known = compatibility.PYPI_TORCH_CUDA
+        yield request.torch_index_url, [(v, known[series(v)]) for v in plain if series(v) in known]
 
 
 def candidate_pairs(
@@ -137,8 +152,8 @@ def candidate_pairs(
 def _resolve(
     torch: str, cuda: str, python: Interpreter, pip: Pip, index: str | None
 ) -> Iterator[Wheel]:
-    # With its tag, or pip would take a CPU-only torch of that version as good enough.
-    exact = [f"torch=={torch}+{cuda_tag(cuda)}"]
+    # Tag and all, or pip would take a CPU-only torch of that version as good enough.
+    exact = [f"torch==={torch}"]
     wheels = pip.resolve(exact, extra_index=index)
     yield from wheels
     if all(wheel.name != "torch" for wheel in wheels):  # That one is there, but does not import.
@@ -157,7 +172,7 @@ def _resolve(
 
 
 def _accompanies(name: str, version: Version, torch: str, cuda: str) -> bool:
-    major, minor, patch = numbers(f"{torch}.0")[:3]
+    major, minor, patch = (*numbers(torch), 0)[:3]
     last = _LAST_IN_STEP[name]
     twin = (0, minor + 15, patch) if name == "torchvision" else (major, minor, patch)
     if version.local not in (None, cuda_tag(cuda)):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
 
 from sagepatch.errors import BadInput, MachineLacks
 from sagepatch.install.installed import distributions, requirements_in
@@ -67,6 +69,17 @@ def triton_requirement(
     )
     known = compatibility.triton_for_torch(newest, windows=python.is_windows)
     return Requirement(f"{package}>={known}")
+
+
+def fitting_triton(python: Interpreter, wanted: Requirement) -> str | None:
+    """The name of an installed Triton that will do. A nightly torch brings one of another name."""
+    for name in TRITONS:
+        version = python.packages.get(name)
+        whole = all(found.is_whole() for found in distributions(python.site_packages, name))
+        with suppress(InvalidVersion):
+            if version and whole and wanted.specifier.contains(version, prereleases=True):
+                return name
+    return None
 
 
 def _parse_triton(text: str, package: str) -> Requirement:

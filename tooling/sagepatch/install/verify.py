@@ -63,6 +63,10 @@ def _import_all(plan: Plan, progress: Progress) -> bool:
                 f"Python imports {module} from {file}, which hides the installed one.",
                 "Remove that copy, or take its folder off PYTHONPATH, and run this again.",
             )
+    if not answer.get("cuda"):
+        raise CheckFailed(
+            "The new torch has no CUDA.", "Give an index with CUDA builds in --torch-index-url."
+        )
     return bool(answer["sees_gpu"])
 
 

@@ -26,6 +26,7 @@ _ALIASES = {
     "flashattention2": "flash-attn",
     "flashattention3": "flash-attn-3",
     "spargeattn": "spas-sage-attn",
+    "blocksparseattention": "block-sparse-attn",
 }
 _FILE_NAME = re.compile(r"[\w.+!-]{1,251}\.whl", re.ASCII)
 # Addresses of a site's page about a file, and what gives the file itself.

@@ -23,6 +23,15 @@ TORCH_CUDA_BUILDS = {
 }
 """PyTorch's official builds, oldest first. A few others exist, such as 2.9.0+cu129."""
 
+PYPI_TORCH_CUDA = {
+    "2.4": "12.1",
+    **dict.fromkeys(("2.5", "2.6"), "12.4"),
+    "2.7": "12.6",
+    **dict.fromkeys(("2.8", "2.9", "2.10"), "12.8"),
+    **dict.fromkeys(("2.11", "2.12", "2.13", "2.14"), "13.0"),
+}
+"""The CUDA of PyPI's torch for linux_x86_64, whose version has no tag."""
+
 _TRITON = {
     "2.4": "3.0",
     "2.5": "3.1",
