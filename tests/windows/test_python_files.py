@@ -2,10 +2,11 @@ import zipfile
 
 import pytest
 
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.build.windows.python_files import python_files
 from sagepatch.machine import python_dev
 from sagepatch.machine.interpreter import Interpreter
-from sagepatch.support.files import cache_dir, write_atomic
+from sagepatch.support.files import write_atomic
 
 FILES = ("include/Python.h", "include/pyconfig.h", "libs/python312.lib")
 
@@ -45,8 +46,17 @@ def test_an_incomplete_python_gets_a_cached_copy_once_and_stays_as_it_is(tmp_pat
     home = tmp_path / "python_embeded"
     write_atomic(home / FILES[0], "")
     include, libs = python_files(python_at(home))
-    assert include.is_relative_to(cache_dir())
+    assert include.is_relative_to(build_cache())
     assert (libs / "python312.lib").read_text() == FILES[2]
     assert [file.name for file in home.rglob("*.*")] == ["Python.h"]
     package.unlink()
     assert python_files(python_at(home)) == (include, libs)
+
+
+def test_headers_in_a_folder_that_nvcc_cannot_name_are_copied(tmp_path):
+    for name in (*FILES, "include/cpython/object.h"):
+        write_atomic(tmp_path / "张" / name, name)
+    include, libs = python_files(python_at(tmp_path / "张"))
+    assert str(include).isascii()
+    assert (include / "cpython" / "object.h").read_text() == "include/cpython/object.h"
+    assert libs == tmp_path / "张" / "libs"

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sagepatch.build.records import stamp
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.errors import BadInput
-from sagepatch.support.files import cache_dir, in_use, locked, remove_tree
+from sagepatch.support.files import in_use, locked, remove_tree
 
 DEFAULT_LIMIT = 10 * 10**9
 _PARTS = {
@@ -18,6 +19,7 @@ _PARTS = {
     "h": "torch's headers",
     "objects": "ccache's objects",
     "tools": "NVIDIA's compiler, libraries and CUTLASS",
+    "python": "Python's headers for Windows",
     "pythons": "facts about interpreters",
 }
 
@@ -31,7 +33,8 @@ class CachePart:
 
 def cache_parts() -> list[CachePart]:
     return [
-        CachePart(what, cache_dir(name), _size(cache_dir(name))) for name, what in _PARTS.items()
+        CachePart(what, build_cache(name), _size(build_cache(name)))
+        for name, what in _PARTS.items()
     ]
 
 
@@ -47,7 +50,7 @@ def cache_limit() -> int:
 
 def trim_cache(*, keep: Path) -> None:
     """Remove the build folders that were used longest ago, until the rest fit the limit."""
-    folders = sorted(cache_dir("b").resolve().iterdir(), key=_last_use, reverse=True)
+    folders = sorted(build_cache("b").resolve().iterdir(), key=_last_use, reverse=True)
     room = cache_limit()
     for folder in folders:
         room -= _size(folder)
@@ -57,10 +60,10 @@ def trim_cache(*, keep: Path) -> None:
 
 def clear_cache() -> None:
     """Wait for running builds, then remove everything that can be made or fetched again."""
-    for folder in cache_dir("b").glob("*"):
+    for folder in build_cache("b").glob("*"):
         _remove(folder)
     for name in _PARTS:
-        remove_tree(cache_dir(name))
+        remove_tree(build_cache(name))
 
 
 def _remove(folder: Path) -> None:

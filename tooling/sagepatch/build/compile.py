@@ -15,6 +15,7 @@ from sagepatch.build.plan import Plan, Unit
 from sagepatch.build.project import build_dir, project_dir
 from sagepatch.build.toolchain import Toolchain
 from sagepatch.build.tuning.object_cache import launcher_environment
+from sagepatch.build.windows.folders import plain_temporary_folder
 from sagepatch.machine.toolkit import NVCC_VARIABLES
 from sagepatch.machine.visual_studio import find_msvc, msvc_environment
 from sagepatch.support import process
@@ -125,7 +126,10 @@ def _ninja_log(plan: Plan) -> list[str]:
 def compiler_environment(toolchain: Toolchain) -> dict[str, str]:
     """The environment in which the host compiler works."""
     msvc = find_msvc(toolchain.toolkit) if toolchain.is_windows else None
-    return msvc_environment(msvc) if msvc else dict(os.environ)
+    if msvc is None:
+        return dict(os.environ)
+    env = msvc_environment(msvc)
+    return env | plain_temporary_folder(env)
 
 
 def _environment(plan: Plan) -> dict[str, str]:

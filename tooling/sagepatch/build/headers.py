@@ -17,7 +17,8 @@ from pathlib import Path
 from sagepatch.build import nvidia_wheels
 from sagepatch.build.records import load_record, save_record
 from sagepatch.build.toolchain import Toolchain
-from sagepatch.support.files import cache_dir, locked, short_hash
+from sagepatch.build.windows.folders import build_cache
+from sagepatch.support.files import locked, short_hash
 
 API = "torch/csrc/api/include"
 
@@ -51,7 +52,7 @@ def share_headers(toolchain: Toolchain) -> SharedHeaders:
             lacking = {path.name for path in folder.iterdir() if not (present / path.name).exists()}
             found = _files(str(folder), "nvidia")
             files.update((name, entry) for name, entry in found if name.split("/")[1] in lacking)
-    shared = SharedHeaders(cache_dir("h", _digest(toolchain.torch.root, files)).resolve())
+    shared = SharedHeaders(build_cache("h", _digest(toolchain.torch.root, files)).resolve())
     with locked(shared.root):
         if not shared.root.is_dir():
             _copy(files, shared.root)
@@ -72,7 +73,7 @@ def _digest(torch_root: Path, files: dict[str, os.DirEntry[str]]) -> str:
     """People edit torch's headers to cure errors, so the version alone does not name them."""
     stats = ((name, entry.stat()) for name, entry in files.items())
     stamps = short_hash([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
-    path = cache_dir("pythons", f"headers-{short_hash(torch_root)}.json")
+    path = build_cache("pythons", f"headers-{short_hash(torch_root)}.json")
     record = load_record(path)
     if record.get("stamps") != stamps:
         content = hashlib.sha256()

@@ -7,9 +7,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.errors import MachineLacks
 from sagepatch.support import process
-from sagepatch.support.files import cache_dir, locked
+from sagepatch.support.files import locked
 from sagepatch.support.progress import Progress
 
 CUTLASS_VERSION = "4.2.0.0"
@@ -35,7 +36,7 @@ def compiler_download(cuda: str) -> Download:
     return Download(
         what=f"NVIDIA's CUDA {cuda} compiler",
         requirement=f"cuda-toolkit[nvcc,crt,nvvm,cudart,cccl]=={cuda}.*",
-        folder=cache_dir("tools", f"nvcc-{cuda}"),
+        folder=build_cache("tools", f"nvcc-{cuda}"),
     )
 
 
@@ -47,7 +48,7 @@ def libraries_download(cuda: str) -> Download:
     return Download(
         what="the cuBLAS, cuSPARSE and cuSOLVER headers that torch includes",
         requirement=f"cuda-toolkit[cublas,cusparse,cusolver]=={cuda}.*",
-        folder=cache_dir("tools", f"libs-{cuda}"),
+        folder=build_cache("tools", f"libs-{cuda}"),
     )
 
 
@@ -55,7 +56,7 @@ def dumper_download() -> Download:
     return Download(
         what="cuobjdump, to compare machine code",
         requirement="nvidia-cuda-cuobjdump==13.*",
-        folder=cache_dir("tools", "cuobjdump"),
+        folder=build_cache("tools", "cuobjdump"),
     )
 
 
@@ -63,7 +64,7 @@ def cutlass_download() -> Download:
     return Download(
         what=f"CUTLASS {CUTLASS_VERSION}, in place of the clone that setup.py wants",
         requirement=f"nvidia-cutlass=={CUTLASS_VERSION}",
-        folder=cache_dir("tools", f"cutlass-{CUTLASS_VERSION}"),
+        folder=build_cache("tools", f"cutlass-{CUTLASS_VERSION}"),
         with_dependencies=False,
     )
 

@@ -23,6 +23,7 @@ from sagepatch.build.tuning import schedule
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.object_cache import find_launcher
 from sagepatch.build.units import ModulePlanner, Setting
+from sagepatch.build.windows.folders import path_warnings
 from sagepatch.build.windows.python_files import python_files
 from sagepatch.errors import BadInput
 from sagepatch.machine.resources import find_resources
@@ -74,6 +75,7 @@ def make_plan(
     planner = ModulePlanner(setting)
     modules = [planner.plan(one, _file(one.declared, toolchain)) for one in selection.extensions]
     units = list({unit.name: unit for module in modules for unit in module.units}.values())
+    for_nvcc = [p for one in units if one.language == "CUDA" for p in (one.file, *one.include_dirs)]
     metadata = stock_metadata(declaration.package)
     name = canonicalize_name(metadata["name"]).replace("-", "_")
     version = str(Version(f"{Version(metadata['version']).public}+{toolchain.local_version}"))
@@ -93,7 +95,7 @@ def make_plan(
         launcher=find_launcher() if options.uses(Technique.OBJECT_CACHE) else None,
         strip=options.uses(Technique.NO_DEBUG_INFO),
         downloads=_downloads(setting, selection, planner.reached),
-        warnings=_warnings(toolchain, selection, extra.repairs),
+        warnings=(*_warnings(toolchain, selection, extra.repairs), *path_warnings(for_nvcc)),
         notes=tuple(dict.fromkeys(planner.notes)),
         generated=planner.generated,
     )

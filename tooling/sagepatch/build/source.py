@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sagepatch.build.records import load_record, save_record, stamp
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.errors import BadInput
 from sagepatch.support.archives import MAX_MEMBERS, MAX_UNPACKED_BYTES, unpack
 from sagepatch.support.files import cache_dir, file_sha256, short_hash, write_if_changed
@@ -37,7 +38,7 @@ class Workspace:
             origin = origin.parent
         if origin.is_dir():
             _require_setup(origin, origin)
-        return cls(origin, cache_dir("b", short_hash(os.path.normcase(origin))).resolve())
+        return cls(origin, build_cache("b", short_hash(os.path.normcase(origin))).resolve())
 
     @property
     def source(self) -> Path:

@@ -15,6 +15,7 @@ from sagepatch.build import nvidia_wheels
 from sagepatch.build.architectures import Arch, distinct, parse_archs
 from sagepatch.build.options import BuildOptions, BuildTarget
 from sagepatch.build.records import load_record, save_record, stamp
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.diagnose import Finding, build_findings
 from sagepatch.errors import BadInput, MachineLacks
 from sagepatch.machine.compiler import HostCompiler, find_host_compiler
@@ -35,7 +36,7 @@ from sagepatch.machine.toolkit import (
     include_dir,
     inspect_nvcc,
 )
-from sagepatch.support.files import cache_dir, short_hash
+from sagepatch.support.files import short_hash
 
 HOST_PLATFORM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 
@@ -197,7 +198,7 @@ def _standard_of(torch: Torch) -> int:
 
 def _inspect(python: Path) -> Interpreter:
     """Importing torch takes seconds, so keep the answer while nothing is installed or removed."""
-    path = cache_dir("pythons", f"{short_hash(python, os.environ.get('PYTHONPATH'))}.json")
+    path = build_cache("pythons", f"{short_hash(python, os.environ.get('PYTHONPATH'))}.json")
     record = load_record(path)
     if record and all(stamp(name) == then for name, then in record["stamps"].items()):
         return interpreter_from(record["interpreter"])

@@ -27,13 +27,14 @@ from sagepatch.build.runner import ready_plan
 from sagepatch.build.source import Workspace
 from sagepatch.build.toolchain import choose_archs
 from sagepatch.build.tuning.schedule import core_limit
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.diagnose import explain_text
 from sagepatch.errors import CheckFailed
 from sagepatch.machine.interpreter import find_python
 from sagepatch.machine.resources import find_resources
 from sagepatch.machine.scripts import run_script
 from sagepatch.support import process
-from sagepatch.support.files import cache_dir, locked, write_atomic
+from sagepatch.support.files import locked, write_atomic
 from sagepatch.support.progress import SILENT, Progress
 
 
@@ -100,7 +101,7 @@ class _Bench:
             for name in plan.workspace.digests():
                 (scratch / copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(plan.workspace.source / name, scratch / copy / name)
-        if (tools := cache_dir("tools")).is_dir():  # A download is no part of a build's time.
+        if (tools := build_cache("tools")).is_dir():  # A download is no part of a build's time.
             shutil.copytree(tools, scratch / "cache" / "tools", copy_function=_link_or_copy)
 
     def ours(self, case: str, source: str = "ours", python: Path | None = None) -> Run:

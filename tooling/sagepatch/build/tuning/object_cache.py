@@ -6,8 +6,8 @@ import os
 import shutil
 from pathlib import Path
 
+from sagepatch.build.windows.folders import build_cache
 from sagepatch.errors import BadInput
-from sagepatch.support.files import cache_dir
 
 DEFAULT_SIZE = "5G"
 
@@ -29,14 +29,14 @@ def find_launcher() -> Path | None:
 def launcher_environment(toolchain_identity: str) -> dict[str, str]:
     """The user may move or resize the store, but not loosen what makes an object stale."""
     defaults = {
-        "CCACHE_DIR": str(cache_dir("objects")),
+        "CCACHE_DIR": str(build_cache("objects")),
         "CCACHE_MAXSIZE": DEFAULT_SIZE,
         "SCCACHE_CACHE_SIZE": DEFAULT_SIZE,
     }
     return {
         **{name: os.environ.get(name, value) for name, value in defaults.items()},
         # Paths inside the cache become relative, and are then the same for every SOURCE.
-        "CCACHE_BASEDIR": str(cache_dir().resolve()),
+        "CCACHE_BASEDIR": str(build_cache().resolve()),
         "CCACHE_NOHASHDIR": "1",
         # The compiler's own list of headers covers each of nvcc's passes; `nvcc -E` shows one.
         "CCACHE_DEPEND": "1",

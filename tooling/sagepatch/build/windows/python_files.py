@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from sagepatch.build.windows.folders import build_cache, is_plain
 from sagepatch.machine.interpreter import Interpreter
 from sagepatch.machine.python_dev import fetch_python_dev, missing_python_dev
-from sagepatch.support.files import cache_dir, locked
+from sagepatch.support.files import locked, short_hash, write_if_changed
 from sagepatch.support.progress import SILENT, Progress
 
 
@@ -15,12 +16,20 @@ def python_files(interpreter: Interpreter, progress: Progress = SILENT) -> tuple
     own = (interpreter.include.parent, interpreter.base_prefix, interpreter.executable.parent)
     home = next((home for home in own if _is_whole(home, interpreter)), None)
     home = home or _cached(interpreter, progress)
-    return home / "include", home / "libs"
+    include = home / "include"
+    return include if is_plain(include) else _plain_copy(include), home / "libs"
+
+
+def _plain_copy(include: Path) -> Path:
+    copy = build_cache("python", short_hash(include))
+    for header in include.rglob("*.h"):
+        write_if_changed(copy / header.relative_to(include), header.read_bytes())
+    return copy
 
 
 def _cached(interpreter: Interpreter, progress: Progress) -> Path:
     threading = "t" if interpreter.free_threaded else ""
-    home = cache_dir("python", f"{interpreter.version}{threading}-{interpreter.platform}")
+    home = build_cache("python", f"{interpreter.version}{threading}-{interpreter.platform}")
     with locked(home, progress):
         if not _is_whole(home, interpreter):
             progress.note(f"{interpreter.executable} has no include and libs; fetching a copy")

@@ -1,0 +1,85 @@
+"""Keep every path that nvcc sees short and plain.
+
+On Windows nvcc loses the letters that its code page lacks, and runs its steps through cmd.exe.
+cl.exe opens no path past 260 characters. A user's own folders, the cache and TEMP among them, are
+often named after the user.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from sagepatch.errors import MachineLacks
+from sagepatch.support.files import cache_dir, locked, write_atomic
+
+LONGEST_ROOT = 100
+"""This leaves room for the deepest headers of torch and CUTLASS."""
+ON_WINDOWS = sys.platform == "win32"
+
+_PLAIN = re.compile(r"[\w .:\\/()+~@-]*", re.ASCII)
+
+
+def is_plain(path: str | Path) -> bool:
+    """Whether nvcc for Windows can use a path."""
+    return bool(_PLAIN.fullmatch(os.fspath(path)))
+
+
+def build_cache(*parts: str) -> Path:
+    """A path in the cache, or in a substitute where the cache's own path would break a build."""
+    root = cache_dir().resolve()
+    if ON_WINDOWS and not (is_plain(root) and len(str(root)) <= LONGEST_ROOT):
+        root = _substitute(root)
+    return root.joinpath(*parts)
+
+
+def plain_temporary_folder(env: Mapping[str, str]) -> dict[str, str]:
+    """The variables to change so that nvcc can write its temporary files."""
+    if all(is_plain(env.get(name, "")) for name in ("TMP", "TEMP")):
+        return {}
+    folder = build_cache("tmp")
+    folder.mkdir(parents=True, exist_ok=True)
+    return {"TMP": str(folder), "TEMP": str(folder)}
+
+
+def path_warnings(paths: Iterable[Path]) -> list[str]:
+    """Name the paths that stay out of our hands, such as a header folder outside the source."""
+    return [
+        f"nvcc may not be able to read {path}. If the build fails, give it a path in plain letters."
+        for path in dict.fromkeys(paths)
+        if ON_WINDOWS and not is_plain(path)
+    ]
+
+
+def _substitute(cache: Path) -> Path:
+    """A folder under ProgramData. Its name is random, so that no other user can make it first."""
+    pointer = cache / "build-folder.txt"
+    if known := _pointed_at(pointer):
+        return known
+    with locked(pointer):
+        if known := _pointed_at(pointer):
+            return known
+        shared = os.environ.get("PROGRAMDATA", "C:/ProgramData")
+        try:
+            folder = Path(tempfile.mkdtemp(prefix="sagepatch-", dir=shared)).resolve()
+        except OSError as error:
+            raise MachineLacks(
+                f"nvcc cannot work in {cache}, and no folder could be made in {shared}: "
+                f"{error.strerror}.",
+                "Set SAGEPATCH_CACHE to a short path in plain letters, such as C:\\sagepatch.",
+            ) from error
+        write_atomic(pointer, str(folder))
+        return folder
+
+
+def _pointed_at(pointer: Path) -> Path | None:
+    try:
+        folder = Path(pointer.read_text("utf-8", "replace").strip())
+    except OSError:
+        return None
+    # Clearing the cache deletes below this folder, so a damaged pointer must lead nowhere.
+    return folder if folder.name.startswith("sagepatch-") and folder.is_dir() else None
