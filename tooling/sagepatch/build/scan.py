@@ -65,10 +65,13 @@ class Text:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """Its words, each ``a::b``, ``.m()`` for a method and ``f()`` for a free function."""
+        """Its words, each ``a::b``, ``.m()`` for a method and ``f()`` for a free function.
+
+        ``std::f`` and ``at::f`` give no ``f()``, since it is plain which function they mean.
+        """
         pairs = set(_QUALIFIED.findall(self.code))
         called = {plain or rooted for plain, rooted in _CALL.findall(self.code)}
-        called |= {name for scope, name in pairs if scope != "std"}
+        called |= {name for scope, name in pairs if scope not in ("std", "at")}
         calls = [
             *(f"{name}()" for name in called),
             *(f".{m}()" for m in _METHOD.findall(self.code)),

@@ -73,6 +73,7 @@ _NEEDED_FOR_IN_ATEN = {
 }
 # Stands in for a header that is left out: its light part, which many units use.
 _LIGHT_PART = {
+    "ATen/Context.h": "ATen/core/LegacyTypeDispatch.h",
     "ATen/DeviceGuard.h": "c10/core/DeviceGuard.h",
     "ATen/ScalarOps.h": "ATen/Tensor.h",
 }
@@ -118,7 +119,7 @@ def cut(header: str, text: Text, names: Set[str], tier: Tier, casters: list[str]
         return _cut_python(text, names, casters)
     body = _cut_factories(text.raw, names) if header == FACTORIES else text.raw
     if header in (FACTORIES, "ATen/Functions.h"):  # What is left of these calls operators too.
-        names = {*names, *(f"{name}()" for name in re.findall(r"\bat::(\w+)\(", body))}
+        names = {*names, *re.findall(r"\bat::\w+", body)}
     if "detail::TensorDataContainer " in body:
         names = {*names, "TensorDataContainer"}
     if header.startswith(OPERATORS) and _LISTS.search(body):
@@ -148,7 +149,8 @@ def _calls_operator(header: str, names: Set[str]) -> bool:
     operator = header.removeprefix(OPERATORS).removesuffix(".h")
     if operator.endswith("_native"):
         return "at::native" in names and f"native::{operator.removesuffix('_native')}" in names
-    return any(f"{operator}{form}()" in names for form in _OPERATOR_FORMS)
+    forms = (operator + form for form in _OPERATOR_FORMS)
+    return any(f"{form}()" in names or f"at::{form}" in names for form in forms)
 
 
 def _cut_factories(raw: str, names: Set[str]) -> str:
