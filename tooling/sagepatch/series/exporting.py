@@ -48,7 +48,7 @@ def export(
     names = list(files)
     files["series"] = "".join(f"{name}\n" for name in names).encode()
     items = {name: Item(REGULAR, object_id("blob", data, "sha1")) for name, data in files.items()}
-    write_folder(out, items, lambda name, _: files[name], progress, force=force)
+    write_folder(out, items, lambda wanted: [files[name] for name in wanted], progress, force=force)
     return names, replay.tree.id()
 
 

@@ -7,7 +7,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,8 @@ _WINDOWS = sys.platform == "win32"
 _NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)', re.IGNORECASE
 )
+_Read = Callable[[Sequence[str]], Iterable[bytes]]
+"""Gives the contents of some files, in their order."""
 _Ours = dict[str, list[Item]]
 """The versions of each file that are not the user's: two of them while an update is under way."""
 
@@ -55,16 +57,18 @@ def write_tree(
         or any(is_within(path, folder) for folder in wanted)
     }
     files = {path: item for path, item in files.items() if item.mode != GITLINK}
-    tree.objects.repo.prefetch(
-        [item.id for path, item in files.items() if path not in tree.changed]
-    )
-    return write_folder(out, files, tree.data, progress, force=force)
+
+    def read(paths: Sequence[str]) -> Iterator[bytes]:
+        tree.objects.repo.prefetch([files[path].id for path in paths if path not in tree.changed])
+        return (tree.data(path, files[path]) for path in paths)
+
+    return write_folder(out, files, read, progress, force=force)
 
 
 def write_folder(
     out: Path,
     files: Mapping[str, Item],
-    read: Callable[[str, Item], bytes],
+    read: _Read,
     progress: Progress,
     *,
     force: bool = False,
@@ -79,9 +83,7 @@ def write_folder(
 
 
 class _Folder:
-    def __init__(
-        self, out: Path, files: Mapping[str, Item], read: Callable[[str, Item], bytes]
-    ) -> None:
+    def __init__(self, out: Path, files: Mapping[str, Item], read: _Read) -> None:
         self.out, self.files, self.read = out, files, read
 
     def create(self) -> Written:
@@ -145,10 +147,9 @@ class _Folder:
         # With every folder made first and every link last, nothing is written through a link.
         for folder in {path.rpartition("/")[0] for path in paths}:
             _place(stage, folder).mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            item = self.files[path]
+        for path, data in zip(paths, self.read(paths), strict=True):
             try:
-                _create(_place(stage, path), item.mode, self.read(path, item))
+                _create(_place(stage, path), self.files[path].mode, data)
             except FileExistsError as error:
                 raise BadInput(
                     f"This file system cannot tell {path} from another name in the source.",

@@ -177,9 +177,12 @@ class Repo:
         return name
 
     def _is_partial(self) -> bool:
-        if self.git_dir.is_file():
-            return True  # A submodule or a linked work tree: let git's configuration say.
-        return any((self.git_dir / "objects" / "pack").glob("*.promisor"))
+        folder = self.git_dir
+        if folder.is_file():  # A submodule or a linked work tree.
+            folder = self.path / os.fsdecode(folder.read_bytes().partition(b":")[2].strip())
+        with suppress(OSError):
+            return b"promisor" in (folder / "config").read_bytes()
+        return (folder / "commondir").exists()
 
 
 class _Reader:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 # Also the spellings that Windows and macOS take for .git.
 _FORBIDDEN = re.compile(r"\.{0,2}|(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -18,6 +19,7 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+@cache
 def is_safe(path: str) -> bool:
     """Whether a path stays inside its tree, and out of .git, on every system."""
     if "\0" in path or re.match(r"[A-Za-z]:[/\\]", path):

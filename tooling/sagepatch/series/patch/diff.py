@@ -9,10 +9,14 @@ from __future__ import annotations
 import difflib
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 _MAX_CANDIDATES = 300_000
+_MAX_DEPTH = 4
+_MAX_PAIRS = 1_000_000
+"""Past this many pairs of lines with no landmark among them, all count as replaced."""
 _BLOCK, _INSIDE_ANOTHER, _UNBALANCED = 1000, 100, 20
 _CLOSES = re.compile(rb"\s*([)\]}]|#\s*(endif|else|elif))")
 _OPENS = re.compile(rb"\s*(#\s*if|@)|.*[(\[{:,\\]\s*$")
@@ -26,22 +30,67 @@ class Edit(NamedTuple):
     new_start: int
     new_end: int
 
+    def shifted(self, old: int, new: int) -> Edit:
+        return Edit(self.start + old, self.end + old, self.new_start + new, self.new_end + new)
+
 
 def edits(old: Sequence[bytes], new: Sequence[bytes], avoid: Container[int] = ()) -> list[Edit]:
     """``avoid`` holds places in ``old`` where to insert only if no other place is as good."""
-    if (places := _embed(old, new, avoid)) is not None:
-        gaps = enumerate(zip([-1, *places], [*places, len(new)], strict=True))
-        return [Edit(at, at, last + 1, this) for at, (last, this) in gaps if this > last + 1]
+    insertions = _insertions(old, new, avoid)
+    return _mixed(old, new, 0) if insertions is None else insertions
+
+
+def longest_rising(numbers: Sequence[int]) -> list[int]:
+    """The longest rising selection of distinct numbers, in their order."""
+    ends: list[int] = []
+    previous: dict[int, int] = {}
+    for number in numbers:
+        length = bisect_left(ends, number)
+        if length:
+            previous[number] = ends[length - 1]
+        ends[length : length + 1] = [number]
+    chosen = ends[-1:]
+    while chosen and chosen[-1] in previous:
+        chosen.append(previous[chosen[-1]])
+    return chosen[::-1]
+
+
+def _insertions(
+    old: Sequence[bytes], new: Sequence[bytes], avoid: Container[int] = ()
+) -> list[Edit] | None:
+    if (places := _embed(old, new, avoid)) is None:
+        return None
+    gaps = enumerate(zip([-1, *places], [*places, len(new)], strict=True))
+    return [Edit(at, at, last + 1, this) for at, (last, this) in gaps if this > last + 1]
+
+
+def _mixed(old: Sequence[bytes], new: Sequence[bytes], depth: int) -> list[Edit]:
+    """Split at lines that each side has once, because difflib is quadratic on a large file."""
+    if (removals := _insertions(new, old)) is not None:
+        return [Edit(edit.new_start, edit.new_end, edit.start, edit.end) for edit in removals]
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(old) if in_old[line] == in_new[line] == 1}
+    partners = {places[line]: at for at, line in enumerate(new) if line in places}
+    if depth >= _MAX_DEPTH or not partners:
+        return _by_difflib(old, new)
+    landmarks = [(at, partners[at]) for at in longest_rising(list(partners))]
+    found, left, right = [], 0, 0
+    for old_at, new_at in [*landmarks, (len(old), len(new))]:
+        if (was := old[left:old_at]) != (now := new[right:new_at]):
+            parts = _insertions(was, now) or _mixed(was, now, depth + 1)
+            found += [edit.shifted(left, right) for edit in parts]
+        left, right = old_at + 1, new_at + 1
+    return found
+
+
+def _by_difflib(old: Sequence[bytes], new: Sequence[bytes]) -> list[Edit]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
-    matcher = difflib.SequenceMatcher(
-        None, old[head : len(old) - tail], new[head : len(new) - tail]
-    )
-    return [
-        Edit(start + head, end + head, new_start + head, new_end + head)
-        for kind, start, end, new_start, new_end in matcher.get_opcodes()
-        if kind != "equal"
-    ]
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if len(old) * len(new) > _MAX_PAIRS:
+        return [Edit(0, len(old), 0, len(new)).shifted(head, head)]
+    steps = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    return [Edit(*step[1:]).shifted(head, head) for step in steps if step[0] != "equal"]
 
 
 def _common(one: Sequence[bytes], other: Sequence[bytes]) -> int:

@@ -70,8 +70,10 @@ class _Parser:
         return Patch(self.name, header, tuple(diffs))
 
     def _peek(self, ahead: int = 0) -> bytes:
-        index = self.at + ahead
-        return self.lines[index] if 0 <= index < len(self.lines) else b""
+        try:
+            return self.lines[self.at + ahead]
+        except IndexError:
+            return b""
 
     def _error(self, cause: str, next_step: str = _REMAKE, index: int | None = None) -> BadInput:
         line = (self.at if index is None else index) + 1
@@ -89,7 +91,7 @@ class _Parser:
                 if not any(map(MAIL_START.match, skipped)):
                     self.at = rule
         while (line := self._peek()) and not (line.startswith(_GIT) or self._at_labels()):
-            if _HUNK.match(line) and self._peek(-1).startswith((b"--- ", b"+++ ")):
+            if self.at and _HUNK.match(line) and self._peek(-1).startswith((b"--- ", b"+++ ")):
                 raise self._error("This hunk lacks its '---' or '+++' line")
             if _BINARY_NOTICE.match(line) and self._peek(1).startswith((b"diff ", b"--- ")):
                 raise self._no_binary_data()

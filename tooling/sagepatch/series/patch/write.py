@@ -60,7 +60,7 @@ def _diff(change: Change, context: int) -> Iterator[bytes]:
     elif _lines(before) or _lines(after):
         for sign, name, file in ((b"---", old, before), (b"+++", new, after)):
             yield b"%s %s\n" % (sign, name + b"\t" * (b" " in name) if file else b"/dev/null")
-        for group in _groups(change_edits(change), context):
+        for group in hunk_groups(change_edits(change), context):
             yield from _hunk(group, _lines(before), _lines(after), context)
 
 
@@ -76,7 +76,7 @@ def _facts(change: Change) -> Iterator[bytes]:
         yield f"{'new' if after else 'deleted'} file mode {file.mode}\n".encode()
 
 
-def _groups(found: Sequence[Edit], context: int) -> list[list[Edit]]:
+def hunk_groups(found: Sequence[Edit], context: int) -> list[list[Edit]]:
     groups: list[list[Edit]] = []
     for edit in found:
         if groups and edit.start - groups[-1][-1].end <= 2 * context:
@@ -90,8 +90,8 @@ def _hunk(group: list[Edit], old: list[bytes], new: list[bytes], context: int) -
     first, last = group[0], group[-1]
     above, below = min(context, first.start), min(context, len(old) - last.end)
     yield b"@@ -%s +%s @@\n" % (
-        _span(first.start - above, last.end + below),
-        _span(first.new_start - above, last.new_end + below),
+        hunk_span(first.start - above, last.end + below),
+        hunk_span(first.new_start - above, last.new_end + below),
     )
     done = first.start - above
     for edit in group:
@@ -102,7 +102,7 @@ def _hunk(group: list[Edit], old: list[bytes], new: list[bytes], context: int) -
     yield from _rows(b" ", old[done : done + below])
 
 
-def _span(start: int, end: int) -> bytes:
+def hunk_span(start: int, end: int) -> bytes:
     count = end - start
     return b"%d" % end if count == 1 else b"%d,%d" % (start + bool(count), count)
 
