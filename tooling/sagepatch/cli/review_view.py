@@ -43,9 +43,10 @@ def _show_patch(review: Review, patch: PatchReview, ui: Ui) -> None:
     title = ": ".join(filter(None, (patch.file, patch.header.subject)))
     ui.say(f"{patch.status.value:10} {visible(title)}", _PATCH_STYLES.get(patch.status))
     details = list(patch.changes)
+    targets = [t for t in review.targets if review.is_whole or (t.old and t.tree)]
     for cell, words in (("gained", "now in"), ("lost", "no longer in")):
-        names = [target.name for target in review.targets if patch.cell(target) == cell]
-        if 0 < len(names) < len(review.targets):
+        names = [target.name for target in targets if patch.cell(target) == cell]
+        if 0 < len(names) < len(targets):
             details.append(f"{words} {', '.join(names)}")
     if patch.wording:
         details += (f"  {line}" for line in patch.wording.unified() if line[0] in "+-")

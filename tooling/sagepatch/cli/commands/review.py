@@ -11,8 +11,9 @@ from sagepatch.cli import series_options as options
 from sagepatch.cli.review_view import describe, show
 from sagepatch.cli.ui import Outcome, Ui
 from sagepatch.errors import BadInput
+from sagepatch.series.model import MANIFEST, PATCHES
 from sagepatch.series.review import Base, Review, find_base, review
-from sagepatch.series.review.compare import USUAL_CONTEXT
+from sagepatch.series.review.diffs import USUAL_CONTEXT
 from sagepatch.series.review.markdown import render_markdown
 from sagepatch.support.files import write_atomic
 
@@ -44,6 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, ui: Ui) -> Outcome:
     _check(args)
     with options.open_series(args, ui) as opened:
+        page = args.html and _page_path(args.html, opened)
         base = Base() if args.all else find_base(opened.root, args.base)
         series = opened.snapshot.series
         targets = series.targets or (options.host_target(series, ui),)
@@ -54,13 +56,13 @@ def run(args: argparse.Namespace, ui: Ui) -> Outcome:
     if args.markdown:
         data["markdown"] = _print_markdown(found, ui)
     elif not ui.as_json:
-        show(found, ui, with_diffs=not args.html)
-    if args.html:
+        show(found, ui, with_diffs=not page)
+    if page:
         from sagepatch.series.review.page import render_page
 
-        write_atomic(args.html.expanduser(), render_page(found, full=args.full))
-        data["html"] = args.html.expanduser().absolute()
-        ui.note(f"Wrote {data['html']}")
+        write_atomic(page, render_page(found, full=args.full))
+        data["html"] = page
+        ui.note(f"Wrote {page}")
     return Outcome(data)
 
 
@@ -69,8 +71,19 @@ def _check(args: argparse.Namespace) -> None:
         raise BadInput("--all compares with upstream, so it takes no BASE.", "Leave one out.")
     if args.context < 0:
         raise BadInput(f"--context cannot be {args.context}.", "Give 0 or more lines.")
-    if args.html and args.html.is_dir():
-        raise BadInput(f"{args.html} is a folder.", "Give --html a file, such as review.html.")
+
+
+def _page_path(given: Path, opened: options.Opened) -> Path:
+    path = given.expanduser().resolve()
+    owned = [MANIFEST, *(f"{PATCHES}/{name}" for name in opened.snapshot.files)]
+    next_step = "Give --html a file of its own, such as review.html."
+    if path.is_dir():
+        raise BadInput(f"{given} is a folder.", next_step)
+    if path.exists() and not path.is_file():
+        raise BadInput(f"{given} is not an ordinary file.", next_step)
+    if path in [(opened.root / name).resolve() for name in owned]:
+        raise BadInput(f"{given} is part of the series.", next_step)
+    return path
 
 
 def _print_markdown(found: Review, ui: Ui) -> str:

@@ -26,6 +26,13 @@ def line_edits(old: Sequence[bytes], new: Sequence[bytes], depth: int = 0) -> li
     return edits(old, new) if len(old) * len(new) <= _MAX_PAIRS else [_replacement(old, new)]
 
 
+def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many items are the same at the start, and how many more at the end."""
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    return head, next((at for at in range(shorter - head) if old[~at] != new[~at]), shorter - head)
+
+
 def longest_rising(numbers: Sequence[int]) -> list[int]:
     """The longest rising selection of distinct numbers, in their order."""
     ends: list[int] = []
@@ -42,12 +49,12 @@ def longest_rising(numbers: Sequence[int]) -> list[int]:
 
 
 def renames(gone: Mapping[str, Set[Hashable]], come: Mapping[str, Set[Hashable]]) -> dict[str, str]:
-    """Map old names to new ones, where at least half of what they hold is the same."""
+    """Map old names to new ones, where more than half of what they hold is the same."""
     candidates = sorted(
         (-likeness, old, new)
         for old, had in gone.items()
         for new, has in come.items()
-        if (likeness := len(had & has) / max(len(had), len(has), 1)) >= 0.5
+        if (likeness := len(had & has) / max(len(had), len(has), 1)) > 0.5
     )
     pairs: dict[str, str] = {}
     for _, old, new in candidates:
@@ -80,8 +87,5 @@ def _between(
 
 
 def _replacement(old: Sequence[bytes], new: Sequence[bytes]) -> Edit:
-    """One edit from the first line that differs to the last."""
-    shorter = min(len(old), len(new))
-    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
-    tail = next((at for at in range(shorter - head) if old[~at] != new[~at]), shorter - head)
+    head, tail = common_ends(old, new)
     return Edit(head, len(old) - tail, head, len(new) - tail)

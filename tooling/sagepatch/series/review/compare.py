@@ -8,7 +8,7 @@ from functools import partial
 from sagepatch.series.model import Series, Target
 from sagepatch.series.review import effects, side
 from sagepatch.series.review.base import Base
-from sagepatch.series.review.diffs import MAX_ROWS, FileDiff
+from sagepatch.series.review.diffs import MAX_ROWS, USUAL_CONTEXT, FileDiff
 from sagepatch.series.review.model import PatchReview, Review, Section, Status, TargetReview
 from sagepatch.series.review.patches import PatchComparer
 from sagepatch.series.review.pin import pin_move, upstream_renames
@@ -16,8 +16,6 @@ from sagepatch.series.review.side import Side
 from sagepatch.series.steps import Change
 from sagepatch.series.store import Snapshot
 from sagepatch.series.upstream import Upstream
-
-USUAL_CONTEXT = 5
 
 
 def review(
@@ -38,14 +36,15 @@ def review(
     old = side.former(base.snapshot, upstream, as_they_were, new)
     moves = upstream_renames(old, new)
     patches = tuple(PatchComparer(old, new, moves, diff).reviews())
+    pin = pin_move(old, new, diff)
     return Review(
         base=base,
         commit=new.commit,
         targets=tuple(_targets(old, new, old_targets, targets)),
         patches=patches,
         sections=(*_sections(old, new, moves, diff), *_unselected(patches, targets)),
-        pin=pin_move(old, new, diff),
-        settings=tuple(_settings(old.series, new.series)),
+        pin=pin,
+        settings=tuple(_settings(old.series, new.series, with_commit=not pin)),
         notes=base.notes + old.notes,
     )
 
@@ -103,8 +102,11 @@ def _unselected(patches: Sequence[PatchReview], targets: Sequence[Target]) -> It
             yield Section(f"No target: {patch.file}", (), diffs)
 
 
-def _settings(old: Series, new: Series) -> Iterator[str]:
+def _settings(old: Series, new: Series, *, with_commit: bool) -> Iterator[str]:
     from sagepatch.support.download import redact
+
+    if with_commit and old.commit != new.commit:
+        yield f"upstream.commit was {old.commit}, is {new.commit}"
 
     def values(series: Series) -> dict[str, str]:
         paths = "everything" if series.paths is None else f"[{', '.join(series.paths)}]"

@@ -10,17 +10,16 @@ from typing import NamedTuple
 
 from sagepatch.series.bump.outline import Outline
 from sagepatch.series.patch.diff import Edit
-from sagepatch.series.patch.write import _groups as hunk_groups
-from sagepatch.series.patch.write import _span as hunk_span
+from sagepatch.series.patch.write import hunk_groups, hunk_span
 from sagepatch.series.paths import to_text
 from sagepatch.series.review.align import line_edits
 from sagepatch.series.steps import Change
 from sagepatch.series.trees import EXECUTABLE, REGULAR, SYMLINK, File
 from sagepatch.support.text import human_size
 
+USUAL_CONTEXT = 5
 MAX_ROWS = 2000
 MAX_COLUMNS = 2000
-NO_NEWLINE = "\\ No newline at end of file"
 _MAX_OUTLINE_LINES = 20_000
 _MODES = {REGULAR: "not executable", EXECUTABLE: "executable", SYMLINK: "a symbolic link"}
 # Controls, marks that are invisible or reorder a line, and bytes that are not UTF-8.
@@ -46,6 +45,8 @@ class Row(NamedTuple):
     text: str
     old: int | None = None
     new: int | None = None
+    partner: str | None = None
+    """The text that this row replaces, or that replaces it, one for one."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class FileDiff:
     @property
     def identity(self) -> object:
         """Equal for two diffs that differ in nothing but their line numbers."""
-        (old, new), near = self._lines, self.context
+        (old, new), near = self._lines, max(self.context, USUAL_CONTEXT)
         blocks = (
             tuple(lines)
             for start, end, new_start, new_end in self._edits
@@ -197,8 +198,12 @@ class FileDiff:
         old_at, new_at = span.start, span.new_start
         for edit in group:
             yield from self.unchanged(old_at, new_at, edit.start - old_at)
-            yield from (Row("-", old[at], old=at + 1) for at in range(*edit[:2]))
-            yield from (Row("+", new[at], new=at + 1) for at in range(*edit[2:]))
+            gone, come = old[edit.start : edit.end], new[edit.new_start : edit.new_end]
+            is_paired = len(gone) == len(come)
+            for at, text in enumerate(gone):
+                yield Row("-", text, edit.start + at + 1, None, come[at] if is_paired else None)
+            for at, text in enumerate(come):
+                yield Row("+", text, None, edit.new_start + at + 1, gone[at] if is_paired else None)
             old_at, new_at = edit.end, edit.new_end
         yield from self.unchanged(old_at, new_at, span.end - old_at)
 
@@ -206,7 +211,7 @@ class FileDiff:
         yield row
         line = self._lines[1][row.new - 1] if row.new else self._lines[0][(row.old or 0) - 1]
         if not line.endswith(b"\n"):
-            yield Row(NO_NEWLINE[0], NO_NEWLINE[1:])
+            yield Row("\\", " No newline at end of file")
 
     def _authors(self, group: Sequence[Edit]) -> Iterator[str]:
         before, after = self.change.before, self.change.after

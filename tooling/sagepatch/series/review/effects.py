@@ -49,7 +49,8 @@ def difference(old: Effects, new: Effects) -> tuple[Change, ...]:
     """What turns the source with the old effects into the source with the new ones."""
     changes = {}
     for path in sorted(old.keys() | new.keys()):
-        if path not in new:
+        is_gone_upstream = path in old and old[path].after and new.get(path) == (None, None)
+        if path not in new or is_gone_upstream:
             after, before = old[path]
         else:
             before = _carry(old[path], new[path]) if path in old else new[path].before

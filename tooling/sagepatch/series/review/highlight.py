@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
-from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
+from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
+from sagepatch.series.review.align import common_ends
+from sagepatch.series.review.diffs import FileDiff, Row
+
+_Pieces = list[tuple[str, str]]
+"""A line, as pairs of a CSS class and some text."""
 _MAX_FILE_CHARACTERS = 200_000
 _MAX_CHARACTERS = 1_500_000
 _CLASSES = (
@@ -33,26 +38,36 @@ class Highlighter:
     """
 
     def __init__(self) -> None:
-        self._lines: dict[str, dict[str, str]] = {}
+        self._lines: dict[str, dict[str, _Pieces]] = {}
         self._room = _MAX_CHARACTERS
 
-    def html(self, path: str, lines: Sequence[str], line: str) -> str:
-        """``line`` is one of ``lines``, which are a version of the file at ``path``."""
-        known = self._lines.setdefault(path, {})
-        if line not in known:
-            for text, markup in zip(lines, self._colour(path, lines), strict=True):
-                known.setdefault(text, markup)
-        return known[line]
+    def html(self, diff: FileDiff, row: Row) -> str:
+        """The text of a row, coloured, with a mark on what differs from its partner."""
+        if not (row.old or row.new):
+            return escape(row.text)
+        known = self._lines.setdefault(diff.change.path, {})
+        if row.text not in known:
+            lines = diff.texts[row.sign != "-"]
+            for text, pieces in zip(lines, self._colour(diff.change.path, lines), strict=True):
+                known.setdefault(text, pieces)
+        pieces, length = known[row.text], len(row.text)
+        head, tail = common_ends(row.text, row.partner or "")
+        if head + tail == length or not (row.text[:head] + row.text[length - tail :]).strip():
+            return _spans(pieces, 0, length)
+        middle = _spans(pieces, head, length - tail)
+        return (
+            f"{_spans(pieces, 0, head)}<mark>{middle}</mark>{_spans(pieces, length - tail, length)}"
+        )
 
-    def _colour(self, path: str, lines: Sequence[str]) -> list[str]:
+    def _colour(self, path: str, lines: Sequence[str]) -> list[_Pieces]:
         text = "\n".join(lines) + "\n"
         lexer = _lexer(path) if len(text) <= min(self._room, _MAX_FILE_CHARACTERS) else None
         if lexer:
             self._room -= len(text)
             tokens = list(lexer.get_tokens(text))
             if "".join(value for _, value in tokens) == text:  # Some lexers drop or change text.
-                return "".join(_spans(*token) for token in tokens).split("\n")[:-1]
-        return [escape(line) for line in lines]
+                return _by_line(tokens)
+        return [[("", line)] for line in lines]
 
 
 def _lexer(path: str) -> Lexer | None:
@@ -62,7 +77,21 @@ def _lexer(path: str) -> Lexer | None:
         return None
 
 
-def _spans(kind: _TokenType, value: str) -> str:
-    name = next((name for family, name in _CLASSES if kind[: len(family)] == family), None)
-    parts = escape(value).split("\n")
-    return "\n".join(f'<span class="{name}">{p}</span>' if name and p else p for p in parts)
+def _by_line(tokens: Iterable[tuple[tuple[str, ...], str]]) -> list[_Pieces]:
+    lines: list[_Pieces] = [[]]
+    for kind, value in tokens:
+        name = next((name for family, name in _CLASSES if kind[: len(family)] == family), "")
+        first, *rest = value.split("\n")
+        lines[-1].append((name, first))
+        lines += ([(name, text)] for text in rest)
+    return lines[:-1]
+
+
+def _spans(pieces: _Pieces, start: int, end: int) -> str:
+    """The characters from ``start`` to ``end`` of a line."""
+    parts, at = [], 0
+    for name, text in pieces:
+        part = escape(text[max(start - at, 0) : max(end - at, 0)])
+        parts.append(f'<span class="{name}">{part}</span>' if name and part else part)
+        at += len(text)
+    return "".join(parts)

@@ -21,11 +21,12 @@ def render_markdown(review: Review) -> str:
     """What does not fit is left out whole, so that no fence or fold stays open."""
     kept, room, left_out = [], MAX_CHARACTERS, 0
     for block in _blocks(review):
-        if len(block) <= room:
+        if len(block) > room:
+            left_out += 1
+            block = _stub(block)
+        if 0 < len(block) <= room:
             kept.append(block)
             room -= len(block) + 2
-        else:
-            left_out += 1
     if left_out:
         kept.append(
             f"**Left out for lack of room: {left_out} of the diffs and tables.** "
@@ -62,7 +63,7 @@ def _grid(review: Review, patches: Sequence[PatchReview]) -> str:
         name = f"{_code(patch.file)}<br>{_prose(patch.header.subject)}"
         change = _prose("; ".join(patch.changes) or patch.status.value)
         cells = [_CELLS[patch.cell(target)] for target in review.targets]
-        rows.append([name, change, _prose(patch.header.status), *cells])
+        rows.append([name, change, _prose(patch.upstream_status), *cells])
     lines = ("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
     return "\n".join(lines) + "\n\n● applied, **+** newly applied, **−** no longer applied"
 
@@ -95,6 +96,14 @@ def _diff(diff: FileDiff, *, is_open: bool = True) -> str:
 
 def _fold(title: str, body: str, *, is_open: bool = False) -> str:
     return f"<details{' open' * is_open}><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def _stub(block: str) -> str:
+    """A fold with its title alone. Nothing remains of another block."""
+    top = block.partition("\n")[0]
+    return (
+        f"{top}\n\nLeft out for lack of room.\n\n</details>" if top.startswith("<details") else ""
+    )
 
 
 def _listing(items: Sequence[str]) -> str:

@@ -64,6 +64,11 @@ class PatchReview:
     def file(self) -> str:
         return self.now.file
 
+    @property
+    def upstream_status(self) -> str:
+        """The status without its reason or address."""
+        return self.header.status.partition(" ")[0]
+
     def cell(self, target: TargetReview) -> str:
         """One square of the grid: ``in``, ``out``, ``gained`` or ``lost``."""
         had = bool(self.old and target.old and self.old.selected_by(target.old))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from html import escape
 from importlib import resources
 
@@ -98,7 +98,7 @@ class _Page:
         for at, patch in enumerate(self.review.patches):
             name = _tag("a", patch.file, href=f"#patch-{at}"), self._badge(patch)
             title = _tag("th", *name, _tag("small", patch.header.subject), scope="row")
-            status = _tag("td.status", patch.header.status.partition(" ")[0])
+            status = _tag("td.status", patch.upstream_status)
             rows.append(_tag("tr", title, status, *(self._cell(patch, t) for t in targets)))
         names = (
             _tag(f"th.{t.status.value}", _tag("span", t.name), scope="col", title=t.description)
@@ -207,8 +207,7 @@ class _Page:
         """Numbers and signs are drawn by the style sheet, so copying takes the source alone."""
         parts = []
         for row in rows:
-            lines: Sequence[str] = diff.texts[row.sign != "-"] if row.old or row.new else [row.text]
-            code = self.highlighter.html(diff.change.path, lines, row.text)
+            code = self.highlighter.html(diff, row)
             numbers = f'data-old="{row.old or ""}" data-new="{row.new or ""}"'
             parts.append(
                 f'<div class="row {_ROWS[row.sign]}" {numbers}><code>{code}</code></div>\n'

@@ -103,8 +103,9 @@ def _wording(old: Header, new: Header) -> Change | None:
 
 
 def _marks(side: Side, name: str) -> set[Hashable]:
-    """What a renamed patch is known by: the lines that it adds and removes."""
-    diffs = side.patches[name].diffs if name in side.patches else ()
-    rows = (row for diff in diffs for hunk in diff.hunks for row in hunk.rows)
-    changed: set[Hashable] = {row for row in rows if row[:1] != b" " and row[1:].strip()}
-    return changed or {(diff.old_path, diff.new_path) for diff in diffs}
+    """What a renamed patch is known by: its subject, and the lines that it adds and removes."""
+    marks: set[Hashable] = {_header(side, name).subject or name}
+    for diff in side.patches[name].diffs if name in side.patches else ():
+        rows = [row for hunk in diff.hunks for row in hunk.rows if row[:1] != b" "]
+        marks.update((diff.path, row) for row in rows or [b""])
+    return marks

@@ -1,0 +1,44 @@
+"""What actionlint cannot know about the workflows."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from sagepatch.cli.app import build_parser
+from sagepatch.cli.commands import COMMANDS
+
+WORKFLOWS = sorted((Path(__file__).parents[2] / ".github" / "workflows").glob("*.yml"))
+each_workflow = pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+
+
+def load(path):
+    return yaml.load(path.read_bytes(), yaml.BaseLoader)
+
+
+def scripts(path):
+    return [
+        step["run"] for job in load(path)["jobs"].values() for step in job["steps"] if "run" in step
+    ]
+
+
+@each_workflow
+def test_a_fork_gets_no_secret_and_cannot_write(path):
+    workflow = load(path)
+    assert workflow["permissions"] == {"contents": "read"}
+    assert not any("permissions" in job for job in workflow["jobs"].values())
+    assert not {"pull_request_target", "workflow_run"} & set(workflow["on"])
+    assert "secrets." not in path.read_text(encoding="utf-8")
+    assert not any("${{ github." in script for script in scripts(path))
+
+
+def test_the_command_lines_are_ones_that_sagepatch_takes():
+    text = "\n".join(script for path in WORKFLOWS for script in scripts(path)).replace("\\\n", "")
+    seen = set()
+    for line in re.findall(r"(?m)(?:^|\$\()sagepatch ([^|>\n]*)", text):
+        words = shlex.split(line)
+        command = next(word for word in words if word in COMMANDS)
+        seen.add(build_parser(command).parse_args(words).command)
+    assert seen >= {"verify", "review", "targets", "apply", "build"}
