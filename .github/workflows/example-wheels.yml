@@ -1,0 +1,97 @@
+# One wheel of the example extension for each target of examples/demo/series.yaml.
+# A new target there becomes a new job here. The builder fetches nvcc, and needs no GPU.
+name: Example wheels
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: example-wheels-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  PYTHON_VERSION: "3.12"
+  TORCH_VERSION: "2.14.1"
+
+jobs:
+  targets:
+    name: List the targets
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    outputs:
+      matrix: ${{ steps.list.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ env.PYTHON_VERSION }}
+      - name: Install sagepatch
+        run: python -m pip install .
+      - name: Make the matrix
+        id: list
+        run: |
+          matrix=$(sagepatch -C examples/demo targets --json | python -m json.tool --compact)
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+
+  wheel:
+    name: ${{ matrix.target }}
+    needs: targets
+    runs-on: ${{ matrix.platform == 'windows' && 'windows-2022' || 'ubuntu-24.04' }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.targets.outputs.matrix) }}
+    env:
+      TARGET: ${{ matrix.target }}
+      TARGET_CUDA: ${{ matrix.cuda }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ env.PYTHON_VERSION }}
+      - name: Install ccache
+        run: |
+          if [ "$RUNNER_OS" = Windows ]; then
+            choco install ccache --yes --no-progress
+          else
+            sudo apt-get update -qq
+            sudo apt-get install -y -qq ccache
+          fi
+      - uses: actions/cache@v4
+        with:
+          path: ${{ runner.temp }}/ccache
+          key: objects-${{ matrix.target }}-${{ env.TORCH_VERSION }}-${{ github.sha }}
+          restore-keys: objects-${{ matrix.target }}-${{ env.TORCH_VERSION }}-
+      - name: Install torch for the target's CUDA, and sagepatch
+        run: |
+          python -m pip install "torch==$TORCH_VERSION" \
+            --index-url "https://download.pytorch.org/whl/cu${TARGET_CUDA/./}"
+          python -m pip install .
+      - name: Apply the series
+        run: |
+          python examples/demo/prepare.py "$RUNNER_TEMP/demo"
+          sagepatch -C "$RUNNER_TEMP/demo/series" apply --upstream "$RUNNER_TEMP/demo/upstream" \
+            --target "$TARGET" --out "$RUNNER_TEMP/tree"
+      - name: Build the wheel
+        env:
+          CCACHE_DIR: ${{ runner.temp }}/ccache
+        run: sagepatch -C "$RUNNER_TEMP/demo/series" build "$RUNNER_TEMP/tree" --target "$TARGET" --out dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: example-${{ matrix.target }}
+          path: dist/*.whl
+          if-no-files-found: error
