@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sagepatch.build.plan import Tier, Unit
 from sagepatch.build.scan import Reach, Scanner, Text
 from sagepatch.build.tuning import merge, schedule, slim_rules
+from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.slim import Slimmer
 from sagepatch.errors import BadInput
@@ -87,6 +88,21 @@ def test_the_safe_tier_keeps_all_of_aten(slim):
 @pytest.mark.parametrize("code", ["#ifdef TORCH_MODULE\n#endif", "#include SOME_HEADER"])
 def test_where_meaning_could_change_unseen_the_real_headers_are_used(slim, code):
     assert slim(code).tier is Tier.FULL
+
+
+@pytest.mark.parametrize(
+    ("code", "level"),
+    [
+        ("PYBIND11_MODULE(a, m) { do { f(); } while (0); }", "-O1"),
+        ("__global__ void k() { for (;;) { if (a) {} } }\nvoid f() { k<<<1, 1>>>(); }", "-O1"),
+        ("__global__ void k() {}\nvoid f() { for (;;) {} }", "-O3"),
+        ("__global__ void k();\n__host__ __device__ void f() { for (;;) {} }", "-O3"),
+        ("void f() { while (n) {} }\nPYBIND11_MODULE(a, m) {}", "-O3"),
+        ("float f(float x) { return x * x; }", "-O3"),
+    ],
+)
+def test_only_glue_is_optimised_less(code, level):
+    assert with_cheap_host_code(["-O3", "-DA"], reach_of(code)) == (level, "-DA")
 
 
 def key_of(code):

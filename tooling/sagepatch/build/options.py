@@ -11,7 +11,7 @@ class Technique(str, enum.Enum):
     """A way to build faster. Each can be turned off alone."""
 
     SLIM_HEADERS = "slim-headers"
-    CHEAP_BINDINGS = "cheap-bindings"
+    CHEAP_HOST_CODE = "cheap-host-code"
     NO_DEBUG_INFO = "no-debug-info"
     MERGE_UNITS = "merge-units"
     COMPRESS = "compress"

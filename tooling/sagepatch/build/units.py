@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,15 +18,12 @@ from sagepatch.build.scan import Reach, Scanner
 from sagepatch.build.source import Workspace
 from sagepatch.build.toolchain import Toolchain
 from sagepatch.build.tuning import merge, schedule
+from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.slim import Slimmed, Slimmer
 from sagepatch.build.tuning.slim_rules import FACTORY_SUPPORT
 from sagepatch.machine.resources import Resources
 from sagepatch.support.files import short_hash
-
-_BINDS = frozenset({"PYBIND11_MODULE", "TORCH_LIBRARY", "TORCH_LIBRARY_IMPL", "RegisterOperators"})
-_LOOP = re.compile(r"\bfor\s*\(|\bwhile\s*\((?!\s*(?:0|false)\s*\))|\b(?:cpu_kernel|std::\w*sort)")
-_OPTIMISE = re.compile(r"-O[23]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,7 +147,9 @@ class ModulePlanner:
         setting, archs = self.setting, len(recipe.extension.archs)
         is_cuda = file.suffix == ".cu"
         threads = schedule.nvcc_threads(archs, setting.cuda_files, setting.cores, setting.resources)
-        flags = self._nvcc_flags(recipe, threads) if is_cuda else self._cxx_flags(recipe, reach)
+        flags = self._nvcc_flags(recipe, threads) if is_cuda else recipe.cxx
+        if setting.options.uses(Technique.CHEAP_HOST_CODE):
+            flags = with_cheap_host_code(flags, reach)
         stand_ins = {name: text.encode("latin-1") for name, text in slimmed.stand_ins.items()}
         slim_dir = self._generate(stand_ins) if stand_ins else None
         known = [setting.lessons.seconds.get(key) for key in keys]
@@ -180,13 +178,6 @@ class ModulePlanner:
             *([f"--threads={threads}"] if threads > 1 else []),
             *(["-Xfatbin=-compress-all"] if compress else []),
         )
-
-    def _cxx_flags(self, recipe: _Recipe, reach: Reach) -> tuple[str, ...]:
-        """A unit that binds functions and has no loop gains nothing from the costly passes."""
-        is_binding = reach.words & _BINDS and not any(_LOOP.search(text.code) for text in reach)
-        if is_binding and self.setting.options.uses(Technique.CHEAP_BINDINGS):
-            return tuple("-O1" if _OPTIMISE.fullmatch(word) else word for word in recipe.cxx)
-        return recipe.cxx
 
     def _factory_support(self, recipe: _Recipe) -> Unit:
         """One for the whole build: it leaves out the flags that differ between extensions."""

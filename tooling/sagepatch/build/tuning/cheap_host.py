@@ -1,0 +1,42 @@
+"""Host code that only binds functions or launches kernels gains nothing from -O2 and -O3."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from sagepatch.build.scan import Reach
+
+_ONLY_PASSES_ON = re.compile(r"PYBIND11_MODULE|TORCH_LIBRARY|RegisterOperators|__global__")
+_COMPUTES = re.compile(
+    r"\bfor\s*\(|\bwhile\s*\((?!\s*(?:0|false)\s*\))|\bgoto\b"
+    r"|\b(?:cpu_\w*kernel|thrust::host|std::(?:\w*sort|transform|accumulate|for_each))"
+)
+# The head of a function for the GPU alone, from the end of whatever stands before it.
+_DEVICE_HEAD = re.compile(r"[;{}](?![^;{}]*__host__)[^;{}]*?__(?:global|device)__[^;{}]*\{")
+_BRACE = re.compile(r"[{}]")
+_OPTIMISE = re.compile(r"-O[23]")
+
+
+def with_cheap_host_code(flags: Sequence[str], unit: Reach) -> tuple[str, ...]:
+    """Lower ``flags`` to -O1 where the unit's host code has no loop. nvcc's -O is for the host."""
+    is_glue = any(_ONLY_PASSES_ON.search(text.code) for text in unit)
+    if is_glue and not any(_COMPUTES.search(host_code(text.code)) for text in unit):
+        return tuple("-O1" if _OPTIMISE.fullmatch(word) else word for word in flags)
+    return tuple(flags)
+
+
+def host_code(code: str) -> str:
+    """``code`` without the bodies of its GPU functions."""
+    code, parts, position = f";{code}", [], 0
+    while head := _DEVICE_HEAD.search(code, position):
+        parts.append(code[position : head.end()])
+        depth = 1
+        for brace in _BRACE.finditer(code, head.end()):
+            depth += 1 if brace[0] == "{" else -1
+            if depth == 0:
+                position = brace.start()
+                break
+        else:  # Conditions have unbalanced the braces.
+            return code
+    return "".join([*parts, code[position:]])
