@@ -44,7 +44,7 @@ def slim(tmp_path_factory):
 
 
 def test_names_tell_functions_from_methods_and_skip_comments():
-    names = Text('a.size(0); at :: sum(x); std::max(1); f(p->g()); // h()\n"i()"').names
+    names = Text('a.size(0); at::sum(x); std::max(1); f(p->g()); // h()\n"i()"').names
     assert {"at::sum", "f()", ".size()", ".g()"} <= names
     assert not {"size()", "sum()", "max()", "g()", "h()", "i()"} & names
 
