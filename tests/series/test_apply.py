@@ -249,7 +249,7 @@ def test_neighbours_do_not_depend_on_each_other(project):
     project.stack(
         "additions-only",
         {"f": b"a\nz\n"},
-        ("w.patch", "f", [(1, b"w1\nw2\n")], WINDOWS),
+        ("w.patch", "f", [(1, b"w1\nw2\n\n")], WINDOWS),
         ("both.patch", "f", [(1, b"above\n"), (3, b"below\n")]),
     )
     assert project.applied("old") == {"f": b"a\nabove\nbelow\nz\n"}

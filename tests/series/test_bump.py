@@ -176,6 +176,17 @@ def test_conflicts(project, new):
     assert verdicts(project, "--dry-run", code=1) == [("conflict", bad)]
 
 
+def test_a_conflict_does_not_spread_to_later_patches(project):
+    project.stack(
+        "additions-only",
+        {"f": TEXT},
+        ("a.patch", "f", [(10, b"ours\n"), (40, b"one\ntwo\n")]),
+        ("b.patch", "f", [(42, b"between\n")]),
+    )
+    bad = project.commit({"f": BROKEN})
+    assert verdicts(project, "--dry-run", code=1) == [("conflict", bad), ("moved", None)]
+
+
 def test_a_suspect_needs_accepting(project):
     project.stack("context", {"f.c": FIRST}, ("a.patch", "f.c", CHECK))
     new = project.commit({"f.c": SECOND})

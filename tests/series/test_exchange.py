@@ -113,3 +113,19 @@ def test_export_replaces_its_own_files_and_no_others(project, tmp_path):
     ((hunk,),) = unidiff.PatchSet((tmp_path / "0001-a.patch").read_text())
     assert (hunk.source_start, hunk.source_length, hunk.added) == (6, 6, 1)
     project.refused(2, "export", "--target", "old", "--out", project.root / "patches")
+
+
+@both_formats
+def test_import_merges_patches_that_were_made_side_by_side(project, new_project, form):
+    """Each of two pull requests appends a patch, and together they break the series."""
+    first, other = ("a.patch", "f", [(28, b"a\n")]), new_project()
+    project.stack(form, {"f": TEXT}, first, ("b.patch", "f", [(10, b"b\n")]))
+    other.stack(
+        form, {"f": TEXT}, first, ("c.patch", "f", [(12, b"c\n")]), ("d.patch", "f", [(13, b"d\n")])
+    )
+    ran = project.run("import", other.root / "patches/c.patch", other.root / "patches/d.patch")
+    assert (ran.code, "has been merged" in ran.err) == (0, True)
+    expected = insert(insert(insert(TEXT, 28, b"a\n"), 12, b"c\nd\n"), 10, b"b\n")
+    assert project.applied() == {"f": expected}
+    again = (other.root / "patches/c.patch").rename(other.root / "again.patch")
+    assert "again.patch" in project.refused(1, "import", again)

@@ -192,6 +192,8 @@ def test_a_patch_that_was_converted_as_a_whole(project, form, codec, newline):
         (b"--- /dev/null\n+++ b/f/below\n@@ -0,0 +1 @@\n+x\n", 1, "in the way"),
         (b"--- /dev/null\n+++ b/link/x\n@@ -0,0 +1 @@\n+x\n", 1, "in the way"),
         (b"--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-line 1\n", 1, "deletes"),
+        (LABELS + b"@@ -29 +29,2 @@\n line 29\n+line 30\n", 1, "already"),
+        (LABELS + b"@@ -1 +1,2 @@\n+line 1\n line 2\n", 1, "already"),
         (LABELS + HUNK + HUNK, 1, "overlaps"),
         (LABELS + b"@@ -99,0 +100 @@\n+x\n", 1, "after line 99"),
         (LABELS + b"@@ -4 +4 @@\n-line 4\n+x\n\\ No newline at end of file\n", 1, "join two lines"),
@@ -210,7 +212,7 @@ def test_a_patch_that_was_converted_as_a_whole(project, form, codec, newline):
             for path in (b"b/../x", b"../x", b"/x", b"b/.GIT/config", b"b/..\\x", b"b/C:/x")
         ),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_a_bad_context_patch_writes_nothing(project, diff, code, words):
     crlf = TEXT.replace(b"\n", b"\r\n")
@@ -267,6 +269,24 @@ def test_alternatives_may_change_the_same_line(project):
     project.series(patches)
     assert project.ok("verify", "--strict")["problems"] == []
     assert project.applied("old") == {"f": TEXT.replace(b"line 5\n", b"V\n")}
+
+
+def test_an_alternative_is_not_pushed_to_a_twin(project):
+    project.commit({"f": TEXT * 2})
+    project.series([("w.patch", LABELS + HUNK, WINDOWS), ("l.patch", LABELS + HUNK, LINUX)])
+    expected = TEXT.replace(b"line 5\n", b"five\n") + TEXT
+    assert project.applied("old") == {"f": expected}
+    project.ok("bump", project.commit({"f": b"top\n" + TEXT * 2}))
+    assert project.applied("old") == project.applied("win") == {"f": b"top\n" + expected}
+
+
+def test_without_blob_ids_two_readings_of_a_hunk_are_an_error(project):
+    project.commit({"f": TEXT * 2})
+    above = b"@@ -0,0 +1,30 @@\n" + b"+x\n" * 30
+    project.series(
+        [("w.patch", LABELS + above, WINDOWS), ("a.patch", LABELS + HUNK.replace(b"4,3", b"34,3"))]
+    )
+    assert "fits at lines 4 and 34" in project.refused(1, "apply", "--target", "old")
 
 
 LINES = st.lists(st.sampled_from([b"\n", b"}\n", b"a\n", b"  b {\n"]), max_size=12)

@@ -59,8 +59,10 @@ def write_tree(
     files = {path: item for path, item in files.items() if item.mode != GITLINK}
 
     def read(paths: Sequence[str]) -> Iterator[bytes]:
-        tree.objects.repo.prefetch([files[path].id for path in paths if path not in tree.changed])
-        return (tree.data(path, files[path]) for path in paths)
+        stored = [(path, files[path]) for path in paths if path not in tree.changed]
+        tree.objects.repo.prefetch([item.id for _, item in stored])
+        contents = tree.objects.contents(stored)
+        return (file.data if (file := tree.changed.get(p)) else next(contents) for p in paths)
 
     return write_folder(out, files, read, progress, force=force)
 
@@ -85,6 +87,7 @@ def write_folder(
 class _Folder:
     def __init__(self, out: Path, files: Mapping[str, Item], read: _Read) -> None:
         self.out, self.files, self.read = out, files, read
+        self._links = {"": False}
 
     def create(self) -> Written:
         stage = self.out.with_name(f".{self.out.name}{_STAGE}")
@@ -172,7 +175,7 @@ class _Folder:
     def _on_disk(self, path: str, like: Item) -> Item | None:
         """What is at a path. A folder, and all that lies beyond a link, count as nothing."""
         place = _place(self.out, path)
-        if any(_place(self.out, folder).is_symlink() for folder in parents(path)):
+        if self._is_behind_link(path.rpartition("/")[0]):
             return None
         try:
             bits = place.lstat().st_mode
@@ -186,6 +189,12 @@ class _Folder:
             mode = EXECUTABLE if bits & stat.S_IXUSR else REGULAR
             data = place.read_bytes() if stat.S_ISREG(bits) else b""
         return _as_stored(Item(mode, object_id("blob", data, algorithm_of(like.id))))
+
+    def _is_behind_link(self, folder: str) -> bool:
+        if folder not in self._links:
+            is_link = _place(self.out, folder).is_symlink()
+            self._links[folder] = is_link or self._is_behind_link(folder.rpartition("/")[0])
+        return self._links[folder]
 
     def _check_room(self, stale: list[str], gone: list[str]) -> None:
         """Refuse where the user's file or link stands for a folder, or the other way round."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import subprocess
-import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -32,6 +31,7 @@ _INHERITED = (
     "GIT_GLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 )
+BATCH = 50
 _ALWAYS = {"GIT_NO_REPLACE_OBJECTS": "1"}
 _NO_SETTINGS = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -71,6 +71,8 @@ def run_git(
     *words: str | Path, cwd: Path | None = None, stdin: bytes = b"", settings: bool = True
 ) -> Finished:
     """Run git to its end. With ``settings`` off, the user's configuration has no say."""
+    import tempfile
+
     argv = ("git", *map(str, words))
     with _unbound(), tempfile.TemporaryFile() as source:
         try:
@@ -141,14 +143,19 @@ class Repo:
 
     def read(self, name: str) -> GitObject | None:
         """Read the object with this id or name. None if it is absent."""
-        if "\n" in name:
-            return None
+        return None if "\n" in name else self.read_many([name])[0]
+
+    def read_many(self, names: Sequence[str]) -> list[GitObject | None]:
+        """At most ``BATCH`` of them, so that the questions fit in a pipe."""
         self._reader = self._reader or _Reader(self.git_dir)
+        found: list[GitObject | None] = []
         try:
-            return self._reader.read(name)
+            self._reader.ask(names)
+            for _ in names:
+                found.append(self._reader.answer())
         except EOFError:  # git stops where a partial clone cannot fetch, or a name is nonsense.
             self.close()
-            return None
+        return found + [None] * (len(names) - len(found))
 
     def commit_id(self, revision: str) -> str | None:
         found = self.read(f"{revision}^{{commit}}")
@@ -207,12 +214,14 @@ class _Reader:
         self._questions: IO[bytes] = self._child.stdin
         self._answers: IO[bytes] = self._child.stdout
 
-    def read(self, name: str) -> GitObject | None:
+    def ask(self, names: Sequence[str]) -> None:
         try:
-            self._questions.write(os.fsencode(name) + b"\n")
+            self._questions.write(os.fsencode("\n".join(names)) + b"\n")
             self._questions.flush()
         except OSError as error:
             raise EOFError from error
+
+    def answer(self) -> GitObject | None:
         words = self._answers.readline().split()
         if not words:
             raise EOFError

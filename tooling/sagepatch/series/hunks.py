@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sagepatch.series.patch.model import Hunk
+from sagepatch.series.patch.model import FileDiff, Hunk
 from sagepatch.series.paths import show_line
 from sagepatch.series.trees import File, Origin
 
@@ -27,21 +27,24 @@ class Placement:
 
     file: File
     places: Sequence[int]
+    is_shifted: bool
+
+    def neighbours(self) -> list[Sequence[Origin]]:
+        """Which line each hunk starts at, in terms that hold in every version."""
+        return [self.file.origins[place : place + 1] for place in self.places]
 
 
-def locate(hunks: Sequence[Hunk], file: File, known: Placement | None = None) -> list[int]:
-    """Find each hunk's place. ``known`` is where it went when every patch was applied."""
-    places: list[int] = []
-    shift = 0
-    for number, hunk in enumerate(hunks):
-        before = hunk.before
-        if known:
-            place = _carry_over(hunk, before, known.file, known.places[number], file)
-        else:
-            place = _search(hunk, before, file.lines, hunk.start + shift * bool(before))
-        shift = place - hunk.start
-        places.append(place)
-    return places
+def locate(diff: FileDiff, file: File, whole: Placement | None = None) -> Placement:
+    """Find each hunk's place. ``whole`` is where they went when every patch was applied."""
+    if whole and not whole.is_shifted and not diff.was_made_for(file.item.id):
+        carrier = _Carrier(whole.file, file, diff.was_made_for(whole.file.item.id))
+        places = [carrier.carry(*pair) for pair in zip(diff.hunks, whole.places, strict=True)]
+        return Placement(file, places, False)
+    places, shift = [], 0
+    for hunk in diff.hunks:
+        places.append(_search(hunk, file.lines, shift))
+        shift = places[-1] - hunk.start
+    return Placement(file, places, places != [hunk.start for hunk in diff.hunks])
 
 
 def splice(name: str, hunks: Sequence[Hunk], places: Sequence[int], file: File, mode: str) -> File:
@@ -70,12 +73,26 @@ def splice(name: str, hunks: Sequence[Hunk], places: Sequence[int], file: File, 
     return File(mode, lines, origins, file.algorithm)
 
 
-def _search(hunk: Hunk, before: list[bytes], lines: list[bytes], stated: int) -> int:
-    if stated <= len(lines) and lines[stated : stated + len(before)] == before:
-        return stated
+def _stands_at(wanted: list[bytes], lines: list[bytes], place: int) -> bool:
+    return 0 <= place <= len(lines) and lines[place : place + len(wanted)] == wanted
+
+
+def _search(hunk: Hunk, lines: list[bytes], shift: int) -> int:
+    before = hunk.before
     if not before:
-        raise Misfit(f"The hunk goes after line {stated}, but there are {len(lines)}", hunk.line)
-    return _only_match(hunk, before, lines, stated)
+        if hunk.start > len(lines):
+            cause = f"The hunk goes after line {hunk.start}, but there are {len(lines)}"
+            raise Misfit(cause, hunk.line)
+        return hunk.start
+    place = hunk.start + shift
+    if not _stands_at(before, lines, place):
+        place = _only_match(hunk, before, lines, place)
+    # At the top or the end of a file, the context still matches once the lines are in.
+    for end, extra in ((0, len(hunk.rows) - len(before)), (-1, 0)):
+        only_adds = hunk.rows[end][:1] == b"+" and hunk.rows[-1 - end][:1] == b" "
+        if only_adds and _stands_at([row[1:] for row in hunk.rows], lines, place - extra):
+            raise Misfit("The file has these lines already", hunk.line)
+    return place
 
 
 def _only_match(hunk: Hunk, before: list[bytes], lines: list[bytes], near: int) -> int:
@@ -106,47 +123,56 @@ def _first_difference(before: list[bytes], lines: list[bytes], near: int) -> str
     return f"The context does not match: the file ends at line {len(lines)}"
 
 
-def _carry_over(hunk: Hunk, before: list[bytes], whole: File, place: int, file: File) -> int:
-    """Find in ``file`` the very lines that the hunk met in ``whole``, not ones like them."""
-    if not before:
-        return _carry_gap(hunk, whole, place, file)
-    met = whole.origins[place : place + len(before)]
-    present = set(file.origins)
-    for offset, origin in enumerate(met):
-        if origin in present:
-            start = file.origins.index(origin) - offset
-            if start >= 0 and file.lines[start : start + len(before)] == before:
+class _Carrier:
+    """Finds in a target's file the very lines that a hunk met in the whole stack's.
+
+    ``is_certain`` says that the patch was made for the whole stack, as its blob id shows.
+    """
+
+    def __init__(self, whole: File, file: File, is_certain: bool) -> None:
+        self.whole, self.file, self.is_certain = whole, file, is_certain
+        self.places = {origin: at for at, origin in enumerate(file.origins)}
+
+    def carry(self, hunk: Hunk, place: int) -> int:
+        if not (before := hunk.before):
+            return self._gap(hunk, place)
+        start = self._lines(hunk, before, place)
+        if start != place and not self.is_certain and _stands_at(before, self.file.lines, place):
+            cause = f"The hunk is ambiguous: it fits at lines {start + 1} and {place + 1}"
+            raise Misfit(cause, hunk.line)
+        return start
+
+    def _lines(self, hunk: Hunk, before: list[bytes], place: int) -> int:
+        met, lines = self.whole.origins[place : place + len(before)], self.file.lines
+        absent = (origin for origin in met if origin not in self.places)
+        needs = next((origin[0] for origin in absent if isinstance(origin, tuple)), None)
+        for offset, origin in enumerate(met):
+            if origin in self.places:
+                if _stands_at(before, lines, start := self.places[origin] - offset):
+                    return start
+                raise Misfit(_first_difference(before, lines, max(start, 0)), hunk.line, needs)
+        with suppress(Misfit):  # An alternative to the absent patch may have added the same lines.
+            start = _only_match(hunk, before, lines, place)
+            if not {*self.whole.origins}.issuperset(self.file.origins[start : start + len(before)]):
                 return start
-            cause = _first_difference(before, file.lines, max(start, 0))
-            raise Misfit(cause, hunk.line, _absent_patch(met, present))
-    with suppress(Misfit):  # An alternative to the absent patch may have added the same lines.
-        start = _only_match(hunk, before, file.lines, place)
-        if not set(whole.origins).issuperset(file.origins[start : start + len(before)]):
-            return start
-    raise Misfit(
-        "The lines that the hunk changes are absent", hunk.line, _absent_patch(met, present)
-    )
+        raise Misfit("The lines that the hunk changes are absent", hunk.line, needs)
 
+    def _gap(self, hunk: Hunk, place: int) -> int:
+        """A hunk without context goes between the nearest lines that both versions have."""
+        origins = self.whole.origins
+        left = right = place
+        while left and origins[left - 1] not in self.places:
+            left -= 1
+        while right < len(origins) and origins[right] not in self.places:
+            right += 1
+        if around := self._blocks(left, place) & self._blocks(place, right):
+            raise Misfit("The hunk lies among lines that are absent", hunk.line, min(around)[0])
+        start = self.places[origins[left - 1]] + 1 if left else 0
+        if start != (self.places[origins[right]] if right < len(origins) else len(self.places)):
+            raise Misfit("The hunk has no context, and its neighbours are not the same", hunk.line)
+        return start
 
-def _absent_patch(origins: Sequence[Origin], present: set[Origin]) -> str | None:
-    absent = (origin for origin in origins if origin not in present)
-    return next((origin[0] for origin in absent if isinstance(origin, tuple)), None)
-
-
-def _carry_gap(hunk: Hunk, whole: File, place: int, file: File) -> int:
-    """A hunk without context goes between the nearest lines that both versions have."""
-    present = set(file.origins)
-    left = right = place
-    while left and whole.origins[left - 1] not in present:
-        left -= 1
-    while right < len(whole.lines) and whole.origins[right] not in present:
-        right += 1
-    above = {origin[:2] for origin in whole.origins[left:place] if isinstance(origin, tuple)}
-    for origin in whole.origins[place:right]:
-        if isinstance(origin, tuple) and origin[:2] in above:
-            raise Misfit("The hunk lies among lines that are absent", hunk.line, origin[0])
-    start = file.origins.index(whole.origins[left - 1]) + 1 if left else 0
-    end = file.origins.index(whole.origins[right]) if right < len(whole.lines) else len(file.lines)
-    if start != end:
-        raise Misfit("The hunk has no context, and its neighbours are not the same", hunk.line)
-    return start
+    def _blocks(self, start: int, end: int) -> set[tuple[str, int]]:
+        """Blank lines do not count, since a block's could as well be its neighbour's."""
+        rows = zip(self.whole.origins[start:end], self.whole.lines[start:end], strict=True)
+        return {origin[:2] for origin, line in rows if isinstance(origin, tuple) and line.strip()}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from sagepatch.series.hunks import Misfit
 from sagepatch.series.model import Series, Target
 from sagepatch.series.patch.model import Patch
 from sagepatch.series.steps import DoesNotApply, Memo, Step, apply_patch
@@ -34,18 +36,11 @@ class Stack:
         self.left_out: dict[str, DoesNotApply] = {}
         """Context patches that do not fit on all before them, as alternatives do not."""
         self._memo: Memo = {}
-        self._replays: dict[tuple[str, ...], Replay] = {}
-        tree, steps = base.copy(), []
-        for entry in series.entries:
-            try:
-                patch = patches[entry.file]
-                steps.append(apply_patch(patch, tree, self._memo, check_ids=series.additions_only))
-            except DoesNotApply as error:
-                if series.additions_only:
-                    raise
-                self.left_out[entry.file] = error
-        self.whole = Replay(tuple(steps), tree)
-        self._replays[tuple(step.name for step in steps)] = self.whole
+        self.whole = self._replay_whole()
+        while misplaced := self._misplaced():
+            self.left_out[misplaced.patch] = misplaced
+            self.whole = self._replay_whole()
+        self._replays = {tuple(step.name for step in self.whole.steps): self.whole}
 
     def replay(self, target: Target) -> Replay:
         return self.replay_only(self.series.selection(target), target.name)
@@ -66,11 +61,47 @@ class Stack:
         lanes = [self.whole]
         for name, error in self.left_out.items():
             if not any(step.name == name for lane in lanes for step in lane.steps):
-                users = [t for t in self.series.targets if name in self.series.selection(t)]
-                if not users:
+                if (user := self._first_user(name)) is None:
                     raise error
-                lanes.append(self.replay(users[0]))
+                lanes.append(self.replay(user))
         return tuple(lanes)
+
+    def _first_user(self, name: str) -> Target | None:
+        return next((t for t in self.series.targets if name in self.series.selection(t)), None)
+
+    def _replay_whole(self) -> Replay:
+        tree, steps, is_exact = self.base.copy(), [], self.series.additions_only
+        self._memo.clear()
+        for name in (entry.file for entry in self.series.entries):
+            try:
+                if name not in self.left_out:
+                    steps.append(
+                        apply_patch(self.patches[name], tree, self._memo, check_ids=is_exact)
+                    )
+            except DoesNotApply as error:
+                if is_exact:
+                    raise
+                self.left_out[name] = error
+        return Replay(tuple(steps), tree)
+
+    def _misplaced(self) -> DoesNotApply | None:
+        """A patch that has shifted to a look-alike, because an alternative has taken its place."""
+        conditional = {entry.file for entry in self.series.entries if entry.when}
+        memos: dict[Target, Memo] = {}
+        for (name, line), (placement, _) in self._memo.items():
+            user = placement.is_shifted and name in conditional and self._first_user(name)
+            if not user:
+                continue
+            if user not in memos:
+                tree, memos[user] = self.base.copy(), {}
+                with suppress(DoesNotApply):
+                    for other in self.series.selection(user):
+                        apply_patch(self.patches[other], tree, memos[user], known=self._memo)
+            there = memos[user].get((name, line))
+            if there and there[0].neighbours() != placement.neighbours():
+                path = next(diff.path for diff in self.patches[name].diffs if diff.line == line)
+                return DoesNotApply(name, path, Misfit("Another patch has taken its place", line))
+        return None
 
     def _absent_neighbour(self, error: DoesNotApply, selected: tuple[str, ...]) -> str | None:
         """The last patch before the failing one that changes its file, and is not selected."""

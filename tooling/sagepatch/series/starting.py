@@ -47,6 +47,8 @@ def start_series(
         url = absolute_url(url, Path.cwd())
     with open_upstream(root, url, clone, progress) as upstream:
         commit = upstream.resolve(revision)
+    if not (root / ".gitignore").exists():
+        write_atomic(root / ".gitignore", "/out/\n")
     attributes = root / PATCHES / ".gitattributes"
     if not attributes.exists():
         write_atomic(

@@ -60,8 +60,9 @@ class DoesNotApply(CheckFailed):
     def __init__(self, patch: str, path: str, misfit: Misfit, target: str | None = None) -> None:
         cause = f"{patch}, line {misfit.line}, does not fit {path}: {misfit.cause}."
         next_step = (
-            "Check upstream.commit and the order of the patches. Change patches with "
-            "'sagepatch edit', and the commit with 'sagepatch bump'."
+            "Undo any change by hand to the patch, the order or upstream.commit, and use "
+            "'sagepatch edit' or 'sagepatch bump'. If the patch was made alongside another, take "
+            "its entry out of series.yaml, and let 'sagepatch import' merge its file."
         )
         if target and misfit.needs:
             cause += f" It depends on {misfit.needs}, which {target} leaves out."
@@ -139,10 +140,12 @@ class _Applier:
                 raise Misfit(f"The patch creates {diff.new_path}, which exists already")
             self.arrivals[diff.new_path] = diff
         after = self._edit(diff, before)
-        if diff.new_path is None and after.lines:
-            has_same_id = diff.old_id and not diff.hunks and before.item.id.startswith(diff.old_id)
-            if not has_same_id:
-                raise Misfit("The patch deletes the file, but it has lines that the patch lacks")
+        if (
+            diff.new_path is None
+            and after.lines
+            and (diff.hunks or not diff.was_made_for(before.item.id))
+        ):
+            raise Misfit("The patch deletes the file, but it has lines that the patch lacks")
         self.files[diff.path] = after if diff.new_path else None
 
     def _take_source(self, diff: FileDiff) -> File:
@@ -161,23 +164,24 @@ class _Applier:
         key = (self.patch.name, diff.line)
         placement, result = self.known.get(key, (None, None))
         if placement and result and (placement.file is before or diff.old_path is None):
+            self.record[key] = (placement, result)
             return result
-        lacks_context = any(not hunk.before for hunk in diff.hunks) and not placement
+        is_guided = placement and not placement.is_shifted
+        lacks_context = not is_guided and any(not hunk.before for hunk in diff.hunks)
         if diff.old_path and diff.old_id and (lacks_context or diff.binary):
             _check_id(before, diff.old_id, "before", "it was made for other contents")
-        mode = diff.new_mode or before.mode
+        mode, placement = diff.new_mode or before.mode, locate(diff, before, placement)
         if diff.binary:
             try:
                 data = binary.apply_hunk(diff.binary, before.data)
             except ValueError as error:
                 raise Misfit(f"The binary data is unusable: {error}") from error
-            places, after = [], File.of(mode, data, before.algorithm)
+            after = File.of(mode, data, before.algorithm)
         else:
-            places = locate(diff.hunks, before, placement)
-            after = splice(self.patch.name, diff.hunks, places, before, mode)
+            after = splice(self.patch.name, diff.hunks, placement.places, before, mode)
         if self.check_ids and diff.new_id:
             _check_id(after, diff.new_id, "after", "it may have been changed by hand")
-        self.record[key] = (Placement(before, places), after)
+        self.record[key] = (placement, after)
         return after
 
     def _changes(self, originals: dict[str, File | None]) -> Iterator[Change]:

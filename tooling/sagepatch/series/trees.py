@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from sagepatch.errors import MachineLacks
-from sagepatch.series.git import Repo, algorithm_of, object_id
+from sagepatch.series.git import BATCH, Repo, algorithm_of, object_id
 from sagepatch.series.paths import parents, to_bytes, to_text
 
 REGULAR, EXECUTABLE, SYMLINK, GITLINK, FOLDER = "100644", "100755", "120000", "160000", "40000"
@@ -90,14 +90,20 @@ class Objects:
             }
         return self._folders[tree_id]
 
-    def data(self, item: Item, path: str) -> bytes:
-        if (found := self.repo.read(item.id)) is None:
-            raise self._missing(f"the contents of {path}")
-        return found.data
+    def contents(self, files: Sequence[tuple[str, Item]]) -> Iterator[bytes]:
+        """The bytes of files, each given by its path and item. They are not kept."""
+        for start in range(0, len(files), BATCH):
+            batch = files[start : start + BATCH]
+            blobs = self.repo.read_many([item.id for _, item in batch])
+            for (path, _), blob in zip(batch, blobs, strict=True):
+                if blob is None:
+                    raise self._missing(f"the contents of {path}")
+                yield blob.data
 
     def file(self, item: Item, path: str) -> File:
         if item not in self._files:
-            self._files[item] = File.of(item.mode, self.data(item, path), algorithm_of(item.id))
+            (data,) = self.contents([(path, item)])
+            self._files[item] = File.of(item.mode, data, algorithm_of(item.id))
         return self._files[item]
 
     def _missing(self, what: str) -> MachineLacks:
@@ -145,11 +151,6 @@ class Tree:
         return (
             self.objects.file(item, path) if item and item.mode not in (FOLDER, GITLINK) else None
         )
-
-    def data(self, path: str, item: Item) -> bytes:
-        """The bytes of a file that ``walk`` listed. They are not kept in memory."""
-        file = self.changed.get(path)
-        return file.data if file else self.objects.data(item, path)
 
     def obstacle(self, path: str) -> str | None:
         """A file above this path or below it, or a submodule: either keeps it from being a file."""

@@ -10,7 +10,10 @@ from sagepatch.series.bump.merge import Merger
 from sagepatch.series.bump.suspects import Concern, Version, suspicions
 from sagepatch.series.patch.diff import edits
 from sagepatch.series.steps import Change, Step, outcome
-from sagepatch.series.trees import File, Tree
+from sagepatch.series.trees import File, Tree, item_of
+
+CONFLICT = "conflict"
+_Carried = tuple[Change | None, list[Concern]]
 
 
 class Status(str, enum.Enum):
@@ -23,7 +26,7 @@ class Status(str, enum.Enum):
 
 @dataclass(frozen=True)
 class Landing:
-    """A patch on the new tree. After a conflict, ``changes`` lacks the files that had it."""
+    """A patch on the new tree. After a conflict, ``changes`` holds the parts that fitted."""
 
     status: Status
     changes: tuple[Change, ...]
@@ -44,27 +47,28 @@ class Lander:
         return path if self.tree.get(path) else self.moves.get(path, path)
 
     def land(self, step: Step, *, inspect: bool = True) -> Landing:
-        conflicts: list[Concern] = []
-        doubts: list[Concern] = []
+        concerns: list[Concern] = []
         changes: list[Change] = []
         has_moved = False
         for old in step.changes:
-            new = self._carry(old, doubts)
-            if not isinstance(new, Change):
-                conflicts += new
+            new, found = self._carry(old) if old.before else self._create(old)
+            concerns += found
+            if new is None or new.is_empty:
+                has_moved = True
                 continue
-            changes += [] if new.is_empty else [new]
-            has_moved = has_moved or old.path != new.path or new.is_empty
-            if inspect and (versions := _versions(old, new)):
+            changes.append(new)
+            has_moved = has_moved or old.path != new.path
+            if inspect and not found and (versions := _versions(old, new)):
                 starts = [[edit.start for edit in version.edits] for version in versions]
                 has_moved = has_moved or starts[0] != starts[1]
-                doubts += suspicions(*versions)
-        conflicts += self._take(changes)
-        if conflicts or (doubts and changes):
-            status = Status.CONFLICT if conflicts else Status.SUSPECT
-            return Landing(status, tuple(changes), tuple(conflicts or doubts))
-        status = Status.MERGED if not changes else Status.MOVED if has_moved else Status.CLEAN
-        return Landing(status, tuple(changes))
+                concerns += suspicions(*versions)
+        concerns += self._take(changes)
+        if conflicts := [concern for concern in concerns if concern.kind == CONFLICT]:
+            return Landing(Status.CONFLICT, tuple(changes), tuple(conflicts))
+        if not changes:
+            return Landing(Status.MERGED, ())
+        status = Status.SUSPECT if concerns else Status.MOVED if has_moved else Status.CLEAN
+        return Landing(status, tuple(changes), tuple(concerns))
 
     def _take(self, changes: list[Change]) -> Iterator[Concern]:
         self.tree.update(outcome(changes))
@@ -72,51 +76,53 @@ class Lander:
             is_new = change.after and change.old_path != change.path
             if is_new and (obstacle := self.tree.obstacle(change.path)):
                 self.tree.update({change.path: None})
-                yield from _conflict(change, f"upstream's {obstacle} is in its way")
+                yield from _conflict(change, f"upstream's {obstacle} is in its way")[1]
 
-    def _carry(self, old: Change, doubts: list[Concern]) -> Change | list[Concern]:
-        if not (old.old_path and old.before):
-            return self._create(old, doubts)
+    def _carry(self, old: Change) -> _Carried:
+        assert old.old_path and old.before
         source = self.place(old.old_path)
         theirs = self.tree.get(source)
         if old.after is None:
             if theirs and (source, theirs.item) != (old.old_path, old.before.item):
                 return _conflict(old, "the patch deletes it, and upstream has changed or moved it")
-            return Change(source if theirs else None, None, theirs, None)
+            return Change(source, None, theirs, None) if theirs else None, []
         if theirs is None:
-            return _conflict(old, "upstream has deleted it")
+            return _conflict(old, "the new commit lacks this file")
         destination = source if old.path == old.old_path else old.path
         if destination != source and (source != old.old_path or self.tree.get(destination)):
-            return _conflict(old, f"the patch renames it, and so does upstream, or has {old.path}")
-        if merged := self.merger.merge(old.before, old.after, theirs):
-            return Change(source, destination, theirs, merged)
-        return list(_clashes(old.old_path, source, old.before, old.after, theirs))
+            return _conflict(old, f"upstream has renamed it, or has a {old.path} of its own")
+        merged, is_clean = self.merger.merge(old.before, old.after, theirs)
+        clashes = (
+            [] if is_clean else [*_clashes(old.old_path, source, old.before, old.after, theirs)]
+        )
+        return Change(source, destination, theirs, merged), clashes
 
-    def _create(self, old: Change, doubts: list[Concern]) -> Change | list[Concern]:
+    def _create(self, old: Change) -> _Carried:
         path = self.merger.folder_move(self.onto, old.path) or old.path
         if theirs := self.tree.get(path):
-            if old.after and theirs.item == old.after.item:
-                return Change(path, path, theirs, theirs)
+            if theirs.item == item_of(old.after):
+                return None, []
             return _conflict(old, "the patch creates it, and so does upstream")
+        concerns = []
         if path != old.path:
             self.moves[old.path] = path
             text = f"{old.path}: upstream has moved its folder, so it is now {path}"
-            doubts.append(Concern("folder", old.path, None, text, path))
-        return Change(None, path, None, old.after)
+            concerns.append(Concern("folder", old.path, None, text, path))
+        return Change(None, path, None, old.after), concerns
 
 
 def _versions(old: Change, new: Change) -> tuple[Version, Version] | None:
     """Both sides for a closer look, if upstream has changed a text file under the patch."""
     if not (old.before and old.after and new.before and new.after):
         return None
-    if new.is_empty or new.after.is_binary or old.before.item.id == new.before.item.id:
+    if new.after.is_binary or old.before.item.id == new.before.item.id:
         return None
     return Version(old.path, old.before, old.after), Version(new.path, new.before, new.after)
 
 
-def _conflict(change: Change, text: str) -> list[Concern]:
+def _conflict(change: Change, text: str) -> _Carried:
     path = change.old_path or change.path
-    return [Concern("conflict", path, text, f"{path}: {text}")]
+    return None, [Concern(CONFLICT, path, text, f"{path}: {text}")]
 
 
 def _clashes(path: str, now: str, before: File, after: File, theirs: File) -> Iterator[Concern]:
@@ -127,10 +133,8 @@ def _clashes(path: str, now: str, before: File, after: File, theirs: File) -> It
         if near := [edit for edit in upstream if edit.start <= ours.end and ours.start <= edit.end]:
             found = True
             line = near[0].new_start + max(ours.start - near[0].start - 1, 0) + 1
-            text = f"{now}:{min(line, near[0].new_end + 1)}: upstream has changed the same place"
+            text = f"{now}:{min(line, near[0].new_end + 1)}: the same place has changed"
             evidence = [theirs.lines[edit.new_start : edit.new_end] for edit in near]
-            yield Concern("conflict", path, number, text, evidence)
+            yield Concern(CONFLICT, path, number, text, evidence)
     if not found:
-        yield Concern(
-            "conflict", path, None, f"{now}: upstream has changed the same place", theirs.item
-        )
+        yield Concern(CONFLICT, path, None, f"{now}: the same place has changed", theirs.item)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -16,23 +17,26 @@ class Merger:
     def __init__(self, scratch: Scratch, base: Tree) -> None:
         self.scratch = scratch
         self.base = base
-        self._merged: dict[tuple[Item, ...], bytes | None] = {}
+        self._merged: dict[tuple[Item, ...], tuple[bytes, bool]] = {}
         self._renames: dict[str, dict[str, str]] = {}
 
-    def merge(self, before: File, after: File, theirs: File) -> File | None:
-        """Make the change from ``before`` to ``after`` in ``theirs``. None is a conflict."""
+    def merge(self, before: File, after: File, theirs: File) -> tuple[File, bool]:
+        """Make the change from ``before`` to ``after`` in ``theirs``, and say if all of it fitted.
+
+        Where there is a conflict, the result has upstream's lines.
+        """
         if theirs.item == before.item:
-            return after
-        mode = theirs.mode if after.mode == before.mode else after.mode
+            return after, True
         if len({file.mode == SYMLINK for file in (before, after, theirs)}) > 1:
-            return theirs if theirs.item == after.item else None
+            return theirs, theirs.item == after.item
+        mode = theirs.mode if after.mode == before.mode else after.mode
         if after.item.id in (before.item.id, theirs.item.id):
-            return File.of(mode, theirs.data, theirs.algorithm)
+            return File.of(mode, theirs.data, theirs.algorithm), True
         key = (before.item, after.item, theirs.item)
         if key not in self._merged:
             self._merged[key] = self._merge_tree(before, after, theirs)
-        data = self._merged[key]
-        return None if data is None else File.of(mode, data, theirs.algorithm)
+        data, is_clean = self._merged[key]
+        return File.of(mode, data, theirs.algorithm), is_clean
 
     def moves(self, onto: Tree, paths: Iterable[str]) -> dict[str, str]:
         """Where upstream has moved those of these files that are no longer in their place."""
@@ -66,7 +70,7 @@ class Merger:
             self._renames[onto.root] = self.scratch.renames(gone, added)
         return self._renames[onto.root]
 
-    def _merge_tree(self, before: File, after: File, theirs: File) -> bytes | None:
+    def _merge_tree(self, before: File, after: File, theirs: File) -> tuple[bytes, bool]:
         # Each tree holds this file alone, so git cannot trip over blobs that are missing.
         def commit(file: File, parent: str | None) -> str:
             plain = File(REGULAR, file.lines, file.origins, file.algorithm)
@@ -79,5 +83,7 @@ class Merger:
             raise MachineLacks(
                 f"git merge-tree failed:\n{done.tail()}", "Install git 2.39 or later."
             )
-        merged = self.scratch.read(f"{done.stdout.split()[0].decode()}:file") if done.ok else None
-        return merged.data if merged else None
+        merged = self.scratch.objects.tree(done.stdout.split()[0].decode()).get("file")
+        assert merged
+        markers = rb"^<{7} %s\r?\n(.*?)^={7}\r?\n.*?^>{7} %s\r?\n" % tuple(map(str.encode, sides))
+        return re.sub(markers, rb"\1", merged.data, flags=re.DOTALL | re.MULTILINE), done.ok

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -257,5 +258,6 @@ def _forget(root: Path) -> None:
     old = root / f"{_FOLDER}.old"
     remove_tree(old)
     if (root / _FOLDER).exists():  # In one step, so that half a repository is never left.
-        (root / _FOLDER).rename(old)
+        with suppress(PermissionError):  # On Windows, while a shell or an editor is in it.
+            (root / _FOLDER).rename(old)
         remove_tree(old)

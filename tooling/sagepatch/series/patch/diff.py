@@ -142,7 +142,7 @@ def _cheapest(
         for place in places:
             while waiting and waiting[-1] < place - 1:
                 last = waiting.pop()
-                cost = costs[last] + _start_cost(new[last + 1])
+                cost = costs[last] + _start_cost(new[last + 1 : last + 4])
                 gap = (cost, last) if gap is None or cost <= gap[0] else gap
             ways = [(costs[place - 1], place - 1)] if place - 1 in costs else []
             if gap:
@@ -159,7 +159,8 @@ def _cheapest(
     return chosen[::-1]
 
 
-def _start_cost(line: bytes) -> int:
-    if not line.strip():
-        return 1
-    return _UNBALANCED if _CLOSES.match(line) else min(len(line) - len(line.lstrip()), 8) * 2
+def _start_cost(lines: Sequence[bytes]) -> int:
+    """A block had best begin with code, far to the left, and leave its blank lines to the end."""
+    line = next(filter(bytes.strip, lines), b"")
+    depth = _UNBALANCED if _CLOSES.match(line) else min(len(line) - len(line.lstrip()), 8) * 2
+    return depth + (not lines[0].strip())

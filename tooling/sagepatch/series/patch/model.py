@@ -45,6 +45,9 @@ class FileDiff:
     def path(self) -> str:
         return self.new_path or self.old_path or ""
 
+    def was_made_for(self, blob_id: str) -> bool:
+        return bool(self.old_id and blob_id.startswith(self.old_id))
+
     @property
     def is_move(self) -> bool:
         """Whether this is a rename or a copy."""

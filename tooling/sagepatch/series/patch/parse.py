@@ -84,6 +84,8 @@ class _Parser:
 
     def _skip_header(self) -> None:
         """Pass over prose. In a mail, all before the ``---`` line is prose, whatever it quotes."""
+        while self._peek().startswith(b"#"):
+            self.at += 1
         if MAIL_START.match(self._peek()) and b"---\n" in self.lines[self.at :]:
             rule = self.lines.index(b"---\n", self.at)
             if re.match(rb"\n|diff --git | \S.* \| ", b"".join(self.lines[rule + 1 : rule + 2])):
