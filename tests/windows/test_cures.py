@@ -27,6 +27,8 @@ def cures(platform="windows", torch="2.8.0", cuda="12.8", standard=17, words="")
         ("msvc-defaults", {"platform": "linux"}, False),
         ("msvc-environment", {}, True),
         ("msvc-environment", {"cuda": None}, False),
+        ("dll-interface-warnings", {}, True),
+        ("dll-interface-warnings", {"cuda": None}, False),
         ("msvc-std-ambiguous", {"torch": "2.8.0"}, False),
         ("msvc-std-ambiguous", {"torch": "2.9.0.dev20250717+cu128"}, True),
         ("msvc-std-ambiguous", {"torch": "2.11.0"}, True),

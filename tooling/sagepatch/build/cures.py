@@ -88,6 +88,15 @@ _RULES = (
             nvcc=("--use-local-env",),
         ),
     ),
+    _Rule(
+        "windows",
+        lambda at: at.cuda is not None,
+        Cure(
+            id="dll-interface-warnings",
+            reason="torch's exported classes draw harmless warnings that would bury a real error.",
+            nvcc=("--diag-suppress=1388,1390,1394",),
+        ),
+    ),
     _msvc(
         "msvc-std-ambiguous",
         "From torch 2.9, MSVC's permissive mode finds 'std' ambiguous (C2872) in what nvcc makes "

@@ -48,11 +48,9 @@ Building on Windows:
       - "kernel_traits.h ... warning C4346"
       - "kernel_traits.h ... error C2061"
     cause: >-
-      MSVC does not see that a name which depends on a template parameter is a type. No flag
-      cures it.
+      nvcc drops a `typename` from the code that it hands to MSVC, which needs that word in C++17.
     fix: >-
-      The source has to change. `sagepatch apply` with a Windows target writes a tree that has the
-      change.
+      Give nvcc `-std=c++20`, where the word is optional. `sagepatch build` does so.
 
   - id: msvc-aligned-parameter
     title: MSVC refuses a kernel parameter aligned to 128 bytes
