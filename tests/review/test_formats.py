@@ -90,6 +90,15 @@ def test_the_page_holds_the_lines_between_hunks_and_nothing_from_elsewhere(histo
     assert not re.search(r"""url\(|@import|src=|href="[^#]|<script|<link""", page)
 
 
+def test_a_page_past_its_limits_is_plain_and_says_what_it_lacks(awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr("sagepatch.series.review.highlight._MAX_SECONDS", 0)
+    monkeypatch.setattr("sagepatch.series.review.page.MAX_PAGE_ROWS", 1)
+    awkward.review("--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "<code>    return x * <mark>3</mark></code>" in page
+    assert "4 changed lines are left out" in page
+
+
 PROBE = """
 const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
   .map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4)

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sagepatch.series import Change
-from sagepatch.series.review.align import line_edits, longest_rising
 from sagepatch.series.review.diffs import FileDiff
 from sagepatch.series.review.effects import Effect, difference
 from sagepatch.series.trees import REGULAR, File
@@ -18,13 +17,6 @@ lines = st.lists(
 
 def file(rows):
     return File.of(REGULAR, b"".join(rows), "sha1")
-
-
-def edited(old, new):
-    result = list(old)
-    for edit in reversed(line_edits(old, new)):
-        result[edit.start : edit.end] = new[edit.new_start : edit.new_end]
-    return result
 
 
 @given(lines, lines, st.integers(0, 4))
@@ -62,21 +54,3 @@ def test_a_carried_patch_shows_only_what_its_author_changed(kinds, data):
         assert sorted(texts(rows, "-")) == sorted(texts(rows, "+") + added)
         if not added and not {"upstream", "deleted"} & set(kinds):
             assert not rows
-
-
-@given(st.permutations(range(9)))
-def test_the_longest_rising_selection(numbers):
-    longest = {}
-    for number in numbers:
-        longest[number] = 1 + max((n for seen, n in longest.items() if seen < number), default=0)
-    chosen = longest_rising(numbers)
-    assert chosen == sorted(chosen) == [number for number in numbers if number in chosen]
-    assert len(chosen) == max(longest.values())
-
-
-def test_large_files_with_scattered_changes_or_no_landmark():
-    old = [b"%d\n" % number for number in range(20_000)]
-    new = [line if at % 2 else b"new " + line for at, line in enumerate(old)]
-    assert len(line_edits(old, new)) == 10_000
-    old, new = [b"a\n", b"b\n"] * 5000, [b"a\n", b"c\n"] * 5000
-    assert edited(old, new) == new

@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sagepatch.series.bump.outline import Outline
-from sagepatch.series.patch.diff import Edit
+from sagepatch.series.patch.diff import Edit, edits
 from sagepatch.series.patch.write import hunk_groups, hunk_span
 from sagepatch.series.paths import to_text
-from sagepatch.series.review.align import line_edits
 from sagepatch.series.steps import Change
 from sagepatch.series.trees import EXECUTABLE, REGULAR, SYMLINK, File
 from sagepatch.support.text import human_size
@@ -141,10 +140,10 @@ class FileDiff:
     @cached_property
     def texts(self) -> tuple[list[str], list[str]]:
         """The lines of both versions. CR is spelled out unless every line ends in CRLF."""
-        ended = (line for lines in self._lines for line in lines if line.endswith(b"\n"))
-        ending = b"\r\n" if all(line.endswith(b"\r\n") for line in ended) else b"\n"
-        old, new = ([self._text(ln.removesuffix(ending)) for ln in side] for side in self._lines)
-        return old, new
+        sides = [to_text(b"".join(lines)) for lines in self._lines]
+        ending = "\r\n" if all(side.count("\n") == side.count("\r\n") for side in sides) else "\n"
+        old, new = (side.removesuffix(ending).split(ending) if side else [] for side in sides)
+        return list(map(self._text, old)), list(map(self._text, new))
 
     def unchanged(self, old_at: int, new_at: int, count: int) -> Iterator[Row]:
         for step in range(count):
@@ -155,8 +154,8 @@ class FileDiff:
             yield f"{hunk.header} {hunk.remark}".rstrip()
             yield from (row.sign + row.text for row in hunk.rows)
 
-    def _text(self, line: bytes) -> str:
-        text = visible(to_text(line))
+    def _text(self, line: str) -> str:
+        text = line if line.isascii() and line.isprintable() else visible(line)
         if self.max_rows is None or len(text) <= MAX_COLUMNS:
             return text
         return f"{text[:MAX_COLUMNS]} [and {len(text) - MAX_COLUMNS} more characters]"
@@ -173,7 +172,7 @@ class FileDiff:
 
     @cached_property
     def _edits(self) -> list[Edit]:
-        return line_edits(*self._lines)
+        return edits(*self._lines)
 
     @cached_property
     def _outline(self) -> Outline:

@@ -10,11 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from sagepatch.series.review.align import line_edits, renames
+from sagepatch.series.patch.diff import Edit, edits
+from sagepatch.series.review.align import common_ends, renames
 from sagepatch.series.steps import Change, Step, outcome
 from sagepatch.series.trees import File, Origin, Tree, item_of
 
 _MAX_RENAME_PAIRS = 10_000
+_MARGIN = 200
 
 
 class Effect(NamedTuple):
@@ -90,7 +92,7 @@ def _merge(base: File, ours: File, theirs: File, hint: bytes) -> Iterator[tuple[
     removed: set[int] = set()
     blocks: list[dict[int, _Block]] = []
     for side in (ours, theirs):
-        found, lines = line_edits(base.lines, side.lines), _block(side)
+        found, lines = _edits(base.lines, side.lines), _block(side)
         removed.update(at for edit in found for at in range(edit.start, edit.end))
         blocks.append({edit.start: lines[edit.new_start : edit.new_end] for edit in found})
     kept = _block(base)
@@ -98,6 +100,13 @@ def _merge(base: File, ours: File, theirs: File, hint: bytes) -> Iterator[tuple[
         yield from _meet(blocks[0].get(at, []), blocks[1].get(at, []), hint)
         if at not in removed:
             yield from kept[at : at + 1]
+
+
+def _edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
+    """Compare only the part that differs, with a margin in which a block can find its place."""
+    head, tail = (max(count - _MARGIN, 0) for count in common_ends(old, new))
+    found = edits(old[head : len(old) - tail], new[head : len(new) - tail])
+    return [edit.shifted(head, head) for edit in found]
 
 
 def _meet(ours: _Block, theirs: _Block, hint: bytes) -> _Block:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import takewhile
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
@@ -16,7 +18,8 @@ from sagepatch.series.review.diffs import FileDiff, Row
 _Pieces = list[tuple[str, str]]
 """A line, as pairs of a CSS class and some text."""
 _MAX_FILE_CHARACTERS = 200_000
-_MAX_CHARACTERS = 1_500_000
+_MAX_SECONDS = 20.0
+"""For the whole page, because some lexers take minutes over text that is not in their language."""
 _CLASSES = (
     (Comment.Preproc, "p"),
     (Comment.PreprocFile, "s"),
@@ -39,7 +42,7 @@ class Highlighter:
 
     def __init__(self) -> None:
         self._lines: dict[str, dict[str, _Pieces]] = {}
-        self._room = _MAX_CHARACTERS
+        self._deadline = time.process_time() + _MAX_SECONDS
 
     def html(self, diff: FileDiff, row: Row) -> str:
         """The text of a row, coloured, with a mark on what differs from its partner."""
@@ -61,13 +64,14 @@ class Highlighter:
 
     def _colour(self, path: str, lines: Sequence[str]) -> list[_Pieces]:
         text = "\n".join(lines) + "\n"
-        lexer = _lexer(path) if len(text) <= min(self._room, _MAX_FILE_CHARACTERS) else None
-        if lexer:
-            self._room -= len(text)
-            tokens = list(lexer.get_tokens(text))
+        if len(text) <= _MAX_FILE_CHARACTERS and self._has_time() and (lexer := _lexer(path)):
+            tokens = list(takewhile(lambda _: self._has_time(), lexer.get_tokens(text)))
             if "".join(value for _, value in tokens) == text:  # Some lexers drop or change text.
                 return _by_line(tokens)
         return [[("", line)] for line in lines]
+
+    def _has_time(self) -> bool:
+        return time.process_time() < self._deadline
 
 
 def _lexer(path: str) -> Lexer | None:

@@ -23,6 +23,8 @@ def render_markdown(review: Review) -> str:
     for block in _blocks(review):
         if len(block) > room:
             left_out += 1
+            if block.startswith("#"):  # Its diffs would seem to belong to the heading before.
+                room = 0
             block = _stub(block)
         if 0 < len(block) <= room:
             kept.append(block)

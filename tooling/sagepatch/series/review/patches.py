@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from sagepatch.series.model import Entry
+from sagepatch.series.patch.diff import longest_rising
 from sagepatch.series.patch.header import Header, parse_header, render_header
 from sagepatch.series.review import effects
-from sagepatch.series.review.align import longest_rising, renames
+from sagepatch.series.review.align import renames
 from sagepatch.series.review.diffs import FileDiff
 from sagepatch.series.review.model import PatchReview, Status
 from sagepatch.series.review.side import Side
