@@ -77,7 +77,7 @@ _ORDINARY = (
     Case("float16"),
     Case("bfloat16", dtype="bfloat16"),
     Case("head size 64", head_size=64),
-    Case("head size 96", kernels=_BEFORE_3, head_size=96),
+    Case("head size 96", kernels=_BATCHED, head_size=96),
     Case("causal", keywords=_CAUSAL),
     Case("NHD layout", kernels=_BATCHED, keywords=_NHD),
     Case("grouped heads", kernels=_BEFORE_3, key_heads=2),
