@@ -4,7 +4,7 @@
 
 Every figure is the median of whole commands, start-up included, taken in turns in one run. The
 source is generated: ``--files`` files of 500 lines, and patches that each insert into two of them.
-git and quilt start from a checkout that is not timed; ``apply`` writes the whole tree itself.
+Each tool goes from git objects to a patched tree, so git's and quilt's times include the checkout.
 With ``--upstream``, ``verify --strict`` of the shipped series is timed too. Needs a POSIX system.
 """
 
@@ -74,7 +74,7 @@ def make_upstream(folder: Path, count: int) -> dict[str, File]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(data)
         files[path] = File.of(REGULAR, data, "sha1")
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"], ["gc", "-q"]):
         run("git", *words, cwd=folder)
     return files
 
@@ -130,20 +130,20 @@ def benchmark(folder: Path, file_count: int, runs: int) -> None:
 
         return job
 
-    def in_checkout(words: Sequence[object]) -> Callable[[], Cost]:
+    def after_clone(words: Sequence[object]) -> Callable[[], Cost]:
         def job() -> Cost:
             shutil.rmtree(folder / "checkout", ignore_errors=True)
-            run("git", "clone", "-q", upstream, folder / "checkout")
+            clone = measure("git", "clone", "-q", "--shared", upstream, folder / "checkout")
             cost = measure(*words, cwd=folder / "checkout")
             run("diff", "-r", folder / "checkout/src", usual / "out/host/src")
-            return cost
+            return Cost(clone[0] + cost[0], clone[1] + cost[1], max(clone[2], cost[2]))
 
         return job
 
     ENVIRONMENT["QUILT_PATCHES"] = str(export)
-    peers = {"git am": in_checkout(["git", "am", "-q", *sorted(export.glob("*.patch"))])}
+    peers = {"git am": after_clone(["git", "am", "-q", *sorted(export.glob("*.patch"))])}
     if shutil.which("quilt"):
-        peers["quilt push -a"] = in_checkout(["quilt", "push", "-aq"])
+        peers["quilt push -a"] = after_clone(["quilt", "push", "-aq"])
     ours = {
         f"apply, {form}, {count} patches": apply(root) for (form, count), root in series.items()
     }

@@ -37,7 +37,7 @@ def killed_at(count, project, words):
         os._exit(0)
 
 
-def every_crash(project, *words):
+def every_crash(project, *words, at_least=6):
     """Yield after each kill, starting from the same folder each time."""
     saved = project.folder / "saved"
     shutil.copytree(project.root, saved)
@@ -45,7 +45,7 @@ def every_crash(project, *words):
         shutil.rmtree(project.root)
         shutil.copytree(saved, project.root)
         if not killed_at(count, project, words):
-            assert count > 5
+            assert count >= at_least
             return
         yield
 
@@ -111,6 +111,14 @@ def test_a_resolution_survives(made):
         ran = made.run("bump", "--continue")
         assert ran.code == 0 or "No bump is under way" in ran.err
         assert b"five\nA\n" in made.applied()["f"]
+
+
+def test_a_first_apply(made):
+    out = made.root / "out" / "new"
+    for _ in every_crash(made, "apply", "--target", "old", "--out", out, at_least=3):
+        assert not out.exists() or contents(out) == made.applied("old")
+        made.ok("apply", "--target", "win", "--out", out)
+        assert list(out.parent.iterdir()) == [out]
 
 
 def test_apply(made):

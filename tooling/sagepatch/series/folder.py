@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -24,9 +25,7 @@ RECORD = ".sagepatch-files.json"
 """Marks a folder as written by sagepatch, and lists what was written."""
 _STAGE = ".sagepatch-new"
 _WINDOWS = sys.platform == "win32"
-_NOT_ON_WINDOWS = re.compile(
-    r'[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)', re.IGNORECASE
-)
+_NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)'
 _Read = Callable[[Sequence[str]], Iterable[bytes]]
 """Gives the contents of some files, in their order."""
 _Ours = dict[str, list[Item]]
@@ -79,9 +78,11 @@ def write_folder(
     for path in files:
         _check_name(path)
     out = out.resolve()
+    folder = _Folder(out, files, read)
+    if not os.path.lexists(out) and folder.create():
+        return Written(len(files), 0)
     with locked(out, progress):
-        folder = _Folder(out, files, read)
-        return folder.update(force) if os.path.lexists(out) else folder.create()
+        return folder.update(force)
 
 
 class _Folder:
@@ -89,15 +90,22 @@ class _Folder:
         self.out, self.files, self.read = out, files, read
         self._links = {"": False}
 
-    def create(self) -> Written:
-        stage = self.out.with_name(f".{self.out.name}{_STAGE}")
+    def create(self) -> bool:
+        """Make the folder appear whole, which needs no lock. False if another run was first."""
+        prefix = f".{self.out.name}{_STAGE}-"
+        _remove_abandoned(self.out.parent, prefix)
+        stage = self.out.with_name(f"{prefix}{os.getpid()}")
         try:
             self._stage(stage, self.files)
             _write_record(stage, {path: [item] for path, item in self.files.items()})
             stage.rename(self.out)
+        except OSError:
+            if not os.path.lexists(self.out):
+                raise
+            return False
         finally:
             remove_tree(stage)
-        return Written(len(self.files), 0)
+        return True
 
     def update(self, force: bool) -> Written:
         ours = self._read_record()
@@ -220,6 +228,15 @@ class _Folder:
         )
 
 
+def _remove_abandoned(parent: Path, prefix: str) -> None:
+    """Delete the stages of runs that were killed."""
+    for stage in parent.glob(f"{glob.escape(prefix)}[0-9]*"):
+        import psutil
+
+        if (pid := stage.name.removeprefix(prefix)).isdigit() and not psutil.pid_exists(int(pid)):
+            remove_tree(stage)
+
+
 def _place(root: Path, path: str) -> Path:
     return root / (path if _WINDOWS or path.isascii() else os.fsdecode(to_bytes(path)))
 
@@ -249,7 +266,7 @@ def _check_name(path: str) -> None:
             f"The source holds the path '{path}', which is not safe to write.",
             "Check that upstream.url and upstream.commit are right.",
         )
-    if _WINDOWS and _NOT_ON_WINDOWS.search(path):
+    if _WINDOWS and re.search(_NOT_ON_WINDOWS, path):
         raise BadInput(
             f"Windows does not allow the file name '{path}'.",
             "Leave its folder out with upstream.paths in series.yaml.",

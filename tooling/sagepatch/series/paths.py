@@ -8,7 +8,9 @@ from functools import cache
 
 # Also the spellings that Windows and macOS take for .git.
 _FORBIDDEN = re.compile(r"\.{0,2}|(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
-_INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_INVISIBLE = dict.fromkeys(
+    [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
+)
 
 
 def to_text(raw: bytes) -> str:
@@ -24,7 +26,7 @@ def is_safe(path: str) -> bool:
     """Whether a path stays inside its tree, and out of .git, on every system."""
     if "\0" in path or re.match(r"[A-Za-z]:[/\\]", path):
         return False
-    parts = _INVISIBLE.sub("", path).split("/")
+    parts = path.translate(_INVISIBLE).split("/")
     pieces = [piece for part in parts for piece in part.rstrip("\\").split("\\") if piece]
     return all(parts) and path[0] != "\\" and not any(map(_FORBIDDEN.fullmatch, pieces))
 

@@ -36,6 +36,7 @@ class Stack:
         self.left_out: dict[str, DoesNotApply] = {}
         """Context patches that do not fit on all before them, as alternatives do not."""
         self._memo: Memo = {}
+        base.preload({diff.old_path or "" for patch in patches.values() for diff in patch.diffs})
         self.whole = self._replay_whole()
         while misplaced := self._misplaced():
             self.left_out[misplaced.patch] = misplaced

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -100,10 +100,14 @@ class Objects:
                     raise self._missing(f"the contents of {path}")
                 yield blob.data
 
+    def load(self, files: Sequence[tuple[str, Item]]) -> None:
+        wanted = [pair for pair in files if pair[1] not in self._files]
+        for (_, item), data in zip(wanted, self.contents(wanted), strict=True):
+            self._files[item] = File.of(item.mode, data, algorithm_of(item.id))
+
     def file(self, item: Item, path: str) -> File:
         if item not in self._files:
-            (data,) = self.contents([(path, item)])
-            self._files[item] = File.of(item.mode, data, algorithm_of(item.id))
+            self.load([(path, item)])
         return self._files[item]
 
     def _missing(self, what: str) -> MachineLacks:
@@ -151,6 +155,15 @@ class Tree:
         return (
             self.objects.file(item, path) if item and item.mode not in (FOLDER, GITLINK) else None
         )
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """Read files in a few requests, which ``get`` would read one by one."""
+        stored = ((path, self.stored(path)) for path in paths)
+        files = [
+            (path, item) for path, item in stored if item and item.mode not in (FOLDER, GITLINK)
+        ]
+        self.objects.repo.prefetch([item.id for _, item in files])
+        self.objects.load(files)
 
     def obstacle(self, path: str) -> str | None:
         """A file above this path or below it, or a submodule: either keeps it from being a file."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from sagepatch.series.paths import to_bytes, to_text
 
@@ -26,6 +27,7 @@ def unquote(raw: bytes) -> str:
     return to_text(raw)
 
 
+@cache
 def label_name(label: bytes) -> str | None:
     """The name after ``---`` or ``+++``; None if it says that there is no such file."""
     quoted = re.match(_QUOTED, label)
@@ -35,6 +37,7 @@ def label_name(label: bytes) -> str | None:
     return unquote(raw)
 
 
+@cache
 def git_names(words: bytes) -> tuple[str, str] | None:
     """Split what follows ``diff --git``, where that is possible without the later lines."""
     if found := re.fullmatch(rb"(%s) (.+)|(.+?) (%s)" % (_QUOTED, _QUOTED), words):
@@ -46,6 +49,7 @@ def git_names(words: bytes) -> tuple[str, str] | None:
     return None
 
 
+@cache
 def strip(name: str, levels: int) -> str | None:
     """Drop leading folders, as ``patch -p`` does. None if there are too few."""
     parts = re.split("/+", name)[levels:]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from functools import partial
 
 from sagepatch.errors import BadInput
 from sagepatch.series.patch import binary, names
@@ -168,7 +168,8 @@ class _Parser:
         labels = self._labels() if self._at_labels() else pair
         old, new = self._git_paths(facts, labels, int(not pair or pair[0] != pair[1]), start)
         ids = re.match(rb"([0-9a-f]+)\.\.([0-9a-f]+)", facts.get("index", b""))
-        diff = FileDiff(
+        diff = partial(
+            FileDiff,
             line=start + 1,
             old_path=old,
             new_path=new,
@@ -177,17 +178,17 @@ class _Parser:
             old_id=ids[1].decode() if ids else None,
             new_id=ids[2].decode() if ids else None,
         )
+        if self._peek(-1).startswith(b"+++ "):
+            return diff(hunks=self._hunks())
         if self._peek() == b"GIT binary patch\n":
-            return replace(diff, binary=self._binary())
+            return diff(binary=self._binary())
         if _BINARY_NOTICE.match(self._peek()):
             if new is not None:
                 raise self._no_binary_data()
             self.at += 1
-        elif self._peek(-1).startswith(b"+++ "):
-            return replace(diff, hunks=self._hunks())
-        elif _promises_hunks(diff):
-            raise self._error(f"The changes to {diff.path} are missing")
-        return diff
+        elif _promises_hunks(diff()):
+            raise self._error(f"The changes to {new or old} are missing")
+        return diff()
 
     def _git_paths(
         self,
