@@ -154,6 +154,12 @@ HARMLESS = {
     ),
     "guarded return": ("f.py", PYTHON, [(4, b"    if x:\n        return x\n")], FIX_PY),
     "another function": ("f.py", PYTHON, [(14, b"def g():\n    return 0\n")], FIX_PY),
+    "globs": (
+        "f.sh",
+        b"rm /* " * 50_000 + b"\n" + TEXT,
+        [(2, b"=" * 90_000 + b"x\n")],
+        b"rm /* " * 50_000 + b"\n" + TEXT + b"end\n",
+    ),
     "same line far away": ("f.c", TEXT, [(2, b"guard();\n")], insert(TEXT, 58, b"guard();\n")),
 }
 

@@ -78,6 +78,7 @@ def tree_of(project, target="win"):
     return project.ok("verify")["targets"][target]
 
 
+@posix_only
 @pytest.mark.parametrize(
     "options", [["-C"], ["--no-renames"], ["--no-prefix"], ["-U0"], ["-B"]], ids=str
 )

@@ -133,7 +133,7 @@ def refresh(
         drafts, labelled = readback.drafts(commits)
         if is_stale:  # The bytes on disk no longer say what the saved commits do.
             drafts = [replace(draft, raw=None) if draft.changes else draft for draft in drafts]
-        names = [draft.name for draft in drafts if draft.changes]
+        names = [draft.name for draft in drafts if draft.listed.was not in session.left_out]
         expected = {tuple(names): commits[-1].tree} if commits else {}
         new = rewrite(snapshot, drafts, upstream, expected)
         if not dry_run:

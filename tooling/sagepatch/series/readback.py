@@ -48,6 +48,7 @@ class Readback:
         self.entries = {entry.file: entry for entry in old.series.entries}
         self.left_out = [name for name in self.entries if name in left_out]
         self.names = Names(root, old)
+        self._saved_ids = {commit.id for commit in saved}
         self.saved = [read for read in map(self._read, saved) if read.message.file in self.entries]
 
     def drafts(self, commits: Sequence[Commit]) -> tuple[list[Draft], list[Commit]]:
@@ -80,6 +81,8 @@ class Readback:
         return _Read(commit, parse_message(commit.message), changes)
 
     def _require_patch(self, read: _Read) -> _Read:
+        if read.commit.id in self._saved_ids:
+            return read
         label = f"The commit {read.commit.id[:10]} ({read.commit.subject})"
         if read.commit.subject.startswith(("fixup!", "squash!", "amend!")):
             raise BadInput(
@@ -146,9 +149,10 @@ class Readback:
 def differences(old: Snapshot, new: Snapshot, drafts: Sequence[Draft]) -> list[Difference]:
     entries = {entry.file: entry for entry in old.series.entries}
     order = [draft.listed.was for draft in drafts if draft.listed.was]
-    old_order = [name for name in entries if name in set(order)]
+    kept = set(order)
+    old_order = [name for name in entries if name in kept]
     moved = {name for name, other in zip(order, old_order, strict=True) if name != other}
-    found = [Difference(name, "dropped") for name in entries if name not in old_order]
+    found = [Difference(name, "dropped") for name in entries if name not in kept]
     for draft in drafts:
         if not (was := draft.listed.was):
             found.append(Difference(draft.name, "added"))

@@ -33,7 +33,8 @@ class Scratch(Repo):
         where = ("--path-format=absolute", "--git-path", "objects", "--git-path", "shallow")
         objects, shallow = map(Path, upstream.text("rev-parse", *where).splitlines())
         self.close()
-        write_if_changed(self.git_dir / "objects/info/alternates", os.fsencode(objects) + b"\n")
+        lender = os.fsencode(objects.as_posix()) + b"\n"
+        write_if_changed(self.git_dir / "objects/info/alternates", lender)
         write_if_changed(self.git_dir / "info/attributes", _ATTRIBUTES)
         if shallow.is_file():
             write_if_changed(self.git_dir / "shallow", shallow.read_bytes())

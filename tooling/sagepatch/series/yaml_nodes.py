@@ -120,6 +120,8 @@ def is_empty(node: yaml.Node) -> bool:
 def _syntax_hint(line: str) -> str:
     if re.match(r" *\t", line):
         return "Indent with spaces, not tabs."
+    if "\xa0" in line:
+        return "Replace the no-break space on that line with a plain one."
     if re.match(r"(<{7}|={7}|>{7})", line):
         return "Resolve the merge conflict in this file."
     if re.search(r":\s+[>!*@`|]", line):

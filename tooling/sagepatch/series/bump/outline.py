@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_PYTHON_NOISE = re.compile(
-    r'''#.*|"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\''''
-)
-_C_NOISE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+# A string's closing quote is optional, or an unclosed one would be tried from every later quote.
+_STRING = r""""(?:\\.|[^"\\\n])*"?"""
+_PYTHON_NOISE = re.compile(rf"#.*|(\"{{3}}|'{{3}})[\s\S]*?\1|{_STRING}|'(?:\\.|[^'\\\n])*'?")
+_C_NOISE = re.compile(rf"//.*|/\*[\s\S]*?\*/|{_STRING}|'(?:\\.|[^'\\\n])'")
 _TOKEN = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:.*\\\r?\n)*.*|[{};]", re.MULTILINE)
 _DEF = re.compile(r"\s*(?:async\s+|cp?)?(def|class|module)\s+(\w+)")
 _TYPE = re.compile(r"\b(?:class|struct|union|enum|impl|trait|interface)\s+([\w:]+)[^()=]*$")
@@ -43,7 +43,16 @@ class Outline:
         self.is_python = path.endswith((".py", ".pyi", ".pyx", ".rb"))
         self.lines = [line.decode("latin-1").rstrip() for line in lines]
         noise = _PYTHON_NOISE if self.is_python else _C_NOISE
-        text = noise.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(self.lines))
+        closed, end, rest = "\n".join(self.lines).rpartition("*/")
+        text = closed + end + rest.replace("/*", "/ ")  # Such as a glob in a shell script.
+        self.quoted: list[range] = []
+        """The lines of each comment or string that has several."""
+        line = last = 0
+        for found in noise.finditer(text):
+            line, last = line + text.count("\n", last, found.start()), found.start()
+            if more := found[0].count("\n"):
+                self.quoted.append(range(line, line + more + 1))
+        text = noise.sub(lambda found: "\n" * found[0].count("\n"), text)
         self.code = text.split("\n")
         """The lines without their comments and strings."""
         by_braces = [] if self.is_python else _by_braces(text, len(self.lines))

@@ -142,6 +142,7 @@ class Bump:
                 return replace(record, resolved={}, stop=None)
             tree = work.objects.tree(head).root if skip else conflict.resolution(work, head)
             if tree is None:
+                self.progress.note(f"{name} is not resolved. 'sagepatch bump --skip' drops it.")
                 return replace(record, stop=None)
             if self.snapshot.series.additions_only:
                 for change in _changes(work, head, tree):

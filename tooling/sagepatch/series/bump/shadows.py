@@ -43,7 +43,9 @@ class _Finder:
             for name in self._names_bound(number):
                 yield f"'{name}', which the patch overrides", self._bindings(number, name)
         yield from self._redefinitions()
-        yield from self._quoted()
+        for lines in self.outline.quoted:
+            if lines.start in self.added:
+                yield "the code that the patch turns into a comment", lines
 
     def _after(self, number: int) -> range:
         return range(number + 1, len(self.lines))
@@ -133,17 +135,3 @@ class _Finder:
                     f"'{found.name}', which the patch defines again",
                     range(found.start, found.end),
                 )
-
-    def _quoted(self) -> Iterator[_Shadow]:
-        """Lines inside a comment or a string that the patch opens."""
-        pattern = (
-            r'"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'' if self.outline.is_python else r"/\*[\s\S]*?\*/"
-        )
-        text = "\n".join(self.lines)
-        line = last = 0
-        for found in re.finditer(pattern, text):
-            line += text.count("\n", last, found.start())
-            last = found.start()
-            if line in self.added:
-                inside = range(line, line + found[0].count("\n"))
-                yield "the code that the patch turns into a comment", inside

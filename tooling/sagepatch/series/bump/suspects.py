@@ -15,7 +15,7 @@ from sagepatch.series.trees import File
 
 NEARBY = 40
 """Within how many lines an addition of upstream's counts as the same one."""
-_FILLER = re.compile(rb"\W*(else|endif|if 0|try|pass|return|break|continue|end|fi|done)?\W*$")
+_FILLER = set(b"else endif if0 try pass return break continue end fi done".split()) | {b""}
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,9 @@ def _other_function(was: Definition | None, now: Definition | None, new: Version
 
 
 def _telling(lines: Sequence[bytes]) -> Counter[bytes]:
-    return Counter(b" ".join(line.split()) for line in lines if not _FILLER.match(line))
+    return Counter(
+        b" ".join(line.split()) for line in lines if re.sub(rb"\W+", b"", line) not in _FILLER
+    )
 
 
 def _added_twice(old: Version, new: Version, edit: Edit) -> bytes | None:

@@ -129,7 +129,7 @@ def _take_fields(lines: list[str]) -> dict[str, tuple[str, str]]:
 
 
 def _one_line(value: str) -> str:
-    value = re.sub(r"\s*\n\s*", " ", value).strip()
+    value = " ".join(line.strip() for line in value.split("\n")).strip()
     if "=?" not in value:
         return value
     from email.errors import HeaderParseError

@@ -13,6 +13,7 @@ from sagepatch.series.trees import EXECUTABLE, GITLINK, REGULAR, SYMLINK, split_
 from sagepatch.support.text import unicode_encoding
 
 MAIL_START = re.compile(rb"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}\r?$", re.MULTILINE)
+_MAX_NAME_LINE = 20_000
 _GIT = b"diff --git "
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@(.*)")
 _FACT = re.compile(
@@ -54,6 +55,8 @@ class _Parser:
         diffs = []
         while self._next_diff():
             start = self.at
+            if any(len(self._peek(ahead)) > _MAX_NAME_LINE for ahead in (0, 1)):
+                raise self._error("This file name is too long")
             diff = self._git_diff() if self._peek().startswith(_GIT) else self._plain_diff()
             for path in (diff.old_path, diff.new_path):
                 if path is not None and not is_safe(path):
