@@ -12,6 +12,7 @@ from sagepatch.build.tuning import merge, schedule, slim_rules
 from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.slim import Slimmer
+from sagepatch.build.tuning.split import split_texts
 from sagepatch.errors import BadInput
 from sagepatch.machine.resources import Resources
 
@@ -126,7 +127,7 @@ def test_a_file_that_could_affect_another_stands_alone(body):
 
 def test_files_merge_only_with_the_same_opening_and_other_names():
     codes = {
-        "a": '// A.\n#include "x.h"\nvoid a() { static int n; }',
+        "a": '// A.\n#include "x.h"\nvoid a() { static const int n = 1; }',
         "b": '#include "x.h"\n\nvoid b() {}',
         "c": '#include "y.h"\nvoid c(int) {}',
         "d": '#include "y.h"\nvoid c(long) {}',
@@ -137,6 +138,47 @@ def test_files_merge_only_with_the_same_opening_and_other_names():
     merged = merge.merged_text({path: files[path][1] for path in map(Path, "ab")}, Path())
     assert merged.count(b"#include") == 1
     assert b'#line 2 "b"\n\nvoid b()' in merged
+
+
+LONG_FILE = """#include "x.h"
+template <int N> __global__ void k() { /* } */ }
+void a(int n) {
+  k<1><<<1, 1>>>();
+}
+int* b() { k<2><<<1, 1>>>(); return nullptr; }
+"""
+
+
+def test_each_function_of_a_split_file_is_in_one_part_and_lines_keep_their_numbers():
+    parts = split_texts(Text(LONG_FILE), reach_of(LONG_FILE), 4)
+    assert sorted(("k<1>" in part, "k<2>" in part) for part in parts) == [
+        (False, True),
+        (True, False),
+    ]
+    for part in parts:
+        assert "template <int N> __global__ void k() { /* } */ }" in part
+        assert part.splitlines()[5].startswith("int* b() ")
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        "__global__ void plain() {}",
+        "static void helper() {}",
+        "namespace n { void f() {} }",
+        "TORCH_LIBRARY(a, m) {}",
+        "inline int next() { static int count; return ++count; }",
+        "void c() {\n#define LATE 1\n}",
+    ],
+)
+def test_a_file_with_something_that_must_not_repeat_stays_whole(addition):
+    assert split_texts(Text(LONG_FILE + addition), reach_of(LONG_FILE + addition), 4) == []
+
+
+def test_only_a_long_file_is_split_and_only_onto_idle_cores():
+    files = [160, *[40] * 9]
+    assert [schedule.parts_for(160, files, cores) for cores in (10, 11, 16)] == [1, 2, 4]
+    assert schedule.parts_for(40, files, 16) == 1
 
 
 def test_many_cores_mean_no_merging():
@@ -162,8 +204,8 @@ def test_max_jobs(monkeypatch):
 
 
 def test_stepping_back_undoes_one_technique_at_a_time():
-    lessons = Lessons().stepping_back([replace(UNIT, keys=("e:a.cu", "e:b.cu"))])
-    assert (set(lessons.unmerged), lessons.tier("e:a.cu")) == ({"e:a.cu", "e:b.cu"}, Tier.LEAN)
+    lessons = Lessons().stepping_back([replace(UNIT, keys=("e:a.cu", "e:b.cu"), reshaped=True)])
+    assert (set(lessons.left_whole), lessons.tier("e:a.cu")) == ({"e:a.cu", "e:b.cu"}, Tier.LEAN)
     for tier, expected in ((Tier.LEAN, Tier.SAFE), (Tier.SAFE, Tier.FULL)):
         lessons = lessons.stepping_back([replace(UNIT, tier=tier)])
         assert lessons.tier("e:a.cu") is expected

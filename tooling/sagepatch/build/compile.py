@@ -55,7 +55,7 @@ class Attempt:
     ok: bool
     log: str
     failed: tuple[Unit, ...]
-    """The units that did not compile."""
+    """The units that did not compile, and merged or split ones that did not link."""
     unresolved: tuple[Unit, ...]
     """The units of modules that link to something of torch's that no library has."""
     out_of_memory: bool
@@ -82,7 +82,10 @@ def compile_project(plan: Plan, wheel_folder: Path, progress: Progress) -> Attem
     return Attempt(
         ok=finished.ok,
         log=log,
-        failed=tuple(units[name] for name in dict.fromkeys(failed) if name in units),
+        failed=(
+            *(units[name] for name in dict.fromkeys(failed) if name in units),
+            *(u for one in plan.modules if one.target in failed for u in one.units if u.reshaped),
+        ),
         unresolved=tuple(u for one in plan.modules if one.target in unresolved for u in one.units),
         out_of_memory=not finished.ok and bool(_OUT_OF_MEMORY.search(log)),
         jobs=tuple(

@@ -14,6 +14,7 @@ class Technique(str, enum.Enum):
     CHEAP_HOST_CODE = "cheap-host-code"
     NO_DEBUG_INFO = "no-debug-info"
     MERGE_UNITS = "merge-units"
+    SPLIT_UNITS = "split-units"
     COMPRESS = "compress"
     OBJECT_CACHE = "object-cache"
 

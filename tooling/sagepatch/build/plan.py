@@ -30,6 +30,8 @@ class Unit:
     keys: tuple[str, ...]
     """``extension:source`` for each source in it; more than one where units are merged."""
     file: Path
+    reshaped: bool = False
+    """Whether ``file`` is a merger of sources, or a part of one."""
     language: str
     """``CXX`` or ``CUDA``."""
     tier: Tier

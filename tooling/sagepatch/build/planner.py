@@ -58,7 +58,6 @@ def make_plan(
     cores = schedule.core_limit(options.jobs, resources)
     out = _out_folder(options, workspace)
     declaration, selection = _read(options, workspace, toolchain, out, progress)
-    declared = [extension.declared for extension in selection.extensions]
     setting = Setting(
         options=options,
         workspace=workspace,
@@ -70,7 +69,7 @@ def make_plan(
         lessons=lessons,
         resources=resources,
         cores=cores,
-        cuda_files=sum(name.endswith(".cu") for one in declared for name in one.sources),
+        extensions=selection.extensions,
     )
     planner = ModulePlanner(setting)
     modules = [planner.plan(one, _file(one.declared, toolchain)) for one in selection.extensions]

@@ -15,13 +15,34 @@ _COMMENT_OR_STRING = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.S
 )
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)[>"][^\n]*', re.M)
-_COMPUTED_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]+\w", re.M)
+# Not `#include WRAP(vector)`, which is how libraries choose among standard headers.
+_COMPUTED_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]+\w+\b(?!\()", re.M)
 _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
 _CONDITION = re.compile(r"#[ \t]*(?:if|elif)\w*((?:\\\n|[^\n])*)")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _QUALIFIED = re.compile(r"\b(?=(\w+)\s*::\s*(\w+))")
 _METHOD = re.compile(r"(?:\.|->)\s*(\w+)\s*\(")
 _CALL = re.compile(r"(?<![\w.:])(?<!->)([A-Za-z_]\w*)\s*\(|(?<![\w:])::(\w+)")
+_BRACE = re.compile(r"[{}]")
+_PRIVATE_STATE = re.compile(
+    r"__constant__|__COUNTER__|\bstatic\s+(?!const|inline|__\w+)[^(){;=]*[;={]"
+    r"|__(?:device|managed)__[^(){;=]*[;=]"
+)
+
+
+def blocks(code: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    """Where each outermost pair of braces begins and ends."""
+    depth = opened = 0
+    for brace in _BRACE.finditer(code, start):
+        if brace[0] == "{":
+            opened = opened if depth else brace.start()
+            depth += 1
+        elif (depth := depth - 1) == 0:
+            yield opened, brace.end()
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n".join(" " * len(line) for line in found[0].split("\n"))
 
 
 class Text:
@@ -38,8 +59,13 @@ class Text:
 
     @cached_property
     def code(self) -> str:
-        """Without comments and strings, but with every line in its place."""
-        return _COMMENT_OR_STRING.sub(lambda found: "\n" * found[0].count("\n") or " ", self.raw)
+        """With blanks for comments and strings, so that all else keeps its place."""
+        return _COMMENT_OR_STRING.sub(_blank, self.raw)
+
+    @cached_property
+    def has_private_state(self) -> bool:
+        """Whether it may have a variable of which each unit gets its own."""
+        return bool(_PRIVATE_STATE.search(self.code))
 
     @cached_property
     def includes(self) -> list[tuple[bool, str]]:
@@ -124,6 +150,11 @@ class Reach:
         self.texts = texts
         self.outside = outside
         """What it includes from elsewhere: torch, CUDA, Python and the standard library."""
+
+    @property
+    def first(self) -> Text:
+        """The source file itself."""
+        return self.texts[0]
 
     def __iter__(self) -> Iterator[Text]:
         return iter(self.texts)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+from packaging.version import Version
 
 from sagepatch.build.cures import cure_headers
 from sagepatch.build.declaration import Declaration
@@ -17,9 +20,10 @@ from sagepatch.build.plan import Module, Tier, Unit
 from sagepatch.build.scan import Reach, Scanner
 from sagepatch.build.source import Workspace
 from sagepatch.build.toolchain import Toolchain
-from sagepatch.build.tuning import merge, schedule
+from sagepatch.build.tuning import schedule
 from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
+from sagepatch.build.tuning.shapes import Shape, shape_kernel_files
 from sagepatch.build.tuning.slim import Slimmed, Slimmer
 from sagepatch.build.tuning.slim_rules import FACTORY_SUPPORT
 from sagepatch.machine.resources import Resources
@@ -40,7 +44,7 @@ class Setting:
     lessons: Lessons
     resources: Resources
     cores: int
-    cuda_files: int
+    extensions: Sequence[Extension]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,57 +110,62 @@ class ModulePlanner:
 
     def _units(self, recipe: _Recipe, paths: Sequence[Path]) -> tuple[Unit, ...]:
         units, needs_support = [], False
-        for group in self._groups(recipe, paths):
-            keys = tuple(self._key(recipe, path) for path in group)
-            reach = self._reach(recipe, group)
-            tiers = [self.setting.lessons.tier(key) for key in keys]
+        for shape in self._shapes(recipe, paths):
+            keys = tuple(self._key(recipe, path) for path in shape.sources)
+            reach = self._reach(recipe, shape.sources)
+            tier = max(map(self.setting.lessons.tier, keys), key=list(Tier).index)
             is_slim = self.setting.options.uses(Technique.SLIM_HEADERS)
-            slimmed = self._slimmer.slim(
-                reach, max(tiers, key=list(Tier).index) if is_slim else Tier.FULL
-            )
+            slimmed = self._slimmer.slim(reach, tier if is_slim else Tier.FULL)
             self.reached |= slimmed.reached
             needs_support |= slimmed.needs_factory_support
-            units.append(self._unit(recipe, keys, self._file(group), reach, slimmed))
+            if shape.content is not None:
+                self.generated[shape.file] = shape.content
+            units.append(self._unit(recipe, keys, shape, reach, slimmed))
         return (*units, *([self._factory_support(recipe)] if needs_support else []))
 
-    def _groups(self, recipe: _Recipe, paths: Sequence[Path]) -> list[list[Path]]:
+    def _shapes(self, recipe: _Recipe, paths: Sequence[Path]) -> list[Shape]:
         setting = self.setting
-        most = merge.files_per_unit(setting.cuda_files, setting.cores)
-        if most == 1 or not setting.options.uses(Technique.MERGE_UNITS):
-            return [[path] for path in paths]
-        files = {}
-        for path in paths:
-            may_merge = path.suffix == ".cu" and path.is_relative_to(setting.workspace.source)
-            if may_merge and self._key(recipe, path) not in setting.lessons.unmerged:
-                text = self._scanner.text(path)
-                files[path] = (merge.merge_key(path, text, self._reach(recipe, [path])), text)
-        return [*merge.merge_groups(files, most), *([path] for path in paths if path not in files)]
+        free = {
+            path: self._reach(recipe, [path])
+            for path in paths
+            if path.suffix == ".cu"
+            and path.is_relative_to(setting.workspace.source)
+            and self._key(recipe, path) not in setting.lessons.left_whole
+        }
+        shaped = shape_kernel_files(free, self._kernel_seconds, setting.cores, setting.options)
+        return [*shaped, *(Shape.whole(path) for path in paths if path not in free)]
 
-    def _file(self, group: Sequence[Path]) -> Path:
-        if len(group) == 1:
-            return group[0]
-        # It lies beside its parts, so that their includes in quotes still lead to the same files.
-        folder = group[0].parent
-        path = folder / f"merged-{short_hash([part.name for part in group])}.cu"
-        self.generated[path] = merge.merged_text({p: self._scanner.text(p) for p in group}, folder)
-        return path
+    @cached_property
+    def _kernel_seconds(self) -> list[float]:
+        """An estimate for each kernel file of the build."""
+        return [
+            schedule.kernel_seconds(
+                self._scanner.follow(
+                    [self._locate(name)], self._own_dirs(one.declared.include_dirs)
+                )
+            )
+            for one in self.setting.extensions
+            for name in one.declared.sources
+            if name.endswith(".cu")
+        ]
 
     def _unit(
-        self, recipe: _Recipe, keys: tuple[str, ...], file: Path, reach: Reach, slimmed: Slimmed
+        self, recipe: _Recipe, keys: tuple[str, ...], shape: Shape, reach: Reach, slimmed: Slimmed
     ) -> Unit:
-        setting, archs = self.setting, len(recipe.extension.archs)
-        is_cuda = file.suffix == ".cu"
-        threads = schedule.nvcc_threads(archs, setting.cuda_files, setting.cores, setting.resources)
+        setting, archs, files = self.setting, len(recipe.extension.archs), len(self._kernel_seconds)
+        is_cuda = shape.file.suffix == ".cu"
+        threads = schedule.nvcc_threads(archs, files, setting.cores, setting.resources)
         flags = self._nvcc_flags(recipe, threads) if is_cuda else recipe.cxx
         if setting.options.uses(Technique.CHEAP_HOST_CODE):
             flags = with_cheap_host_code(flags, reach)
         stand_ins = {name: text.encode("latin-1") for name, text in slimmed.stand_ins.items()}
         slim_dir = self._generate(stand_ins) if stand_ins else None
         known = [setting.lessons.seconds.get(key) for key in keys]
-        guess = schedule.estimate_seconds(reach, slimmed.tier, archs * len(keys) if is_cuda else 0)
+        guess = schedule.estimate_seconds(reach, slimmed.tier, archs if is_cuda else 0, shape.share)
         return Unit(
             keys=keys,
-            file=file,
+            file=shape.file,
+            reshaped=shape.content is not None,
             language="CUDA" if is_cuda else "CXX",
             tier=slimmed.tier,
             flags=flags,
@@ -172,11 +181,17 @@ class ModulePlanner:
         )
 
     def _nvcc_flags(self, recipe: _Recipe, threads: int) -> tuple[str, ...]:
-        compress = self.setting.options.uses(Technique.COMPRESS)
+        setting = self.setting
+        compress = setting.options.uses(Technique.COMPRESS)
+        has_idle_cores = setting.cores >= 2 * len(self._kernel_seconds) * threads
+        # Unlike nvcc's option of this name, ptxas's leaves the machine code as it is.
+        spread = has_idle_cores and setting.options.uses(Technique.SPLIT_UNITS)
+        spread &= Version(setting.toolchain.nvcc_version or "0").major >= 13
         return (
             *recipe.nvcc,
             *([f"--threads={threads}"] if threads > 1 else []),
             *(["-Xfatbin=-compress-all"] if compress else []),
+            *(["-Xptxas=--split-compile=4"] if spread else []),
         )
 
     def _factory_support(self, recipe: _Recipe) -> Unit:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from sagepatch.build.scan import Reach
+from sagepatch.build.scan import Reach, blocks
 
 _ONLY_PASSES_ON = re.compile(r"PYBIND11_MODULE|TORCH_LIBRARY|RegisterOperators|__global__")
 _COMPUTES = re.compile(
@@ -14,7 +14,6 @@ _COMPUTES = re.compile(
 )
 # The head of a function for the GPU alone, from the end of whatever stands before it.
 _DEVICE_HEAD = re.compile(r"[;{}](?![^;{}]*__host__)[^;{}]*?__(?:global|device)__[^;{}]*\{")
-_BRACE = re.compile(r"[{}]")
 _OPTIMISE = re.compile(r"-O[23]")
 
 
@@ -30,13 +29,8 @@ def host_code(code: str) -> str:
     """``code`` without the bodies of its GPU functions."""
     code, parts, position = f";{code}", [], 0
     while head := _DEVICE_HEAD.search(code, position):
-        parts.append(code[position : head.end()])
-        depth = 1
-        for brace in _BRACE.finditer(code, head.end()):
-            depth += 1 if brace[0] == "{" else -1
-            if depth == 0:
-                position = brace.start()
-                break
-        else:  # Conditions have unbalanced the braces.
-            return code
+        if not (body := next(blocks(code, head.end() - 1), None)):
+            return code  # Conditions have unbalanced the braces.
+        parts.append(code[position : body[0]])
+        position = body[1] - 1
     return "".join([*parts, code[position:]])

@@ -16,7 +16,7 @@ class Lessons:
     """Each mapping is keyed as ``Unit.keys`` is."""
 
     tiers: Mapping[str, str] = field(default_factory=dict)
-    unmerged: Mapping[str, bool] = field(default_factory=dict)
+    left_whole: Mapping[str, bool] = field(default_factory=dict)
     seconds: Mapping[str, float] = field(default_factory=dict)
     most_jobs: int | None = None
 
@@ -32,11 +32,11 @@ class Lessons:
 
     def stepping_back(self, units: Iterable[Unit]) -> Lessons:
         """Undo one technique for each unit that failed. Equal to self where none is left."""
-        tiers, unmerged = dict(self.tiers), dict(self.unmerged)
+        tiers, left_whole = dict(self.tiers), dict(self.left_whole)
         for unit in units:
-            if len(unit.keys) > 1:
-                unmerged.update(dict.fromkeys(unit.keys, True))
+            if unit.reshaped:
+                left_whole.update(dict.fromkeys(unit.keys, True))
             elif unit.tier is not Tier.FULL:
                 fuller = Tier.SAFE if unit.tier is Tier.LEAN else Tier.FULL
                 tiers.update(dict.fromkeys(unit.keys, fuller.value))
-        return replace(self, tiers=tiers, unmerged=unmerged)
+        return replace(self, tiers=tiers, left_whole=left_whole)

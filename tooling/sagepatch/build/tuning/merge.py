@@ -12,20 +12,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
-from sagepatch.build.scan import INCLUDE, Reach, Text
+from sagepatch.build.scan import INCLUDE, Reach, Text, blocks
 
 MOST_FILES = 4
 """A merged unit needs more memory, and all of it is compiled again after a change."""
 _DIRECTIVE = re.compile(r"^[ \t]*#(?![ \t]*pragma[ \t]+unroll)", re.M)
 _PRIVATE = re.compile(r"\b(?:static|namespace|using|inline|typedef|_Pragma)\b")
-_BRACES = re.compile(r"\{[^{}]*\}")
 _DECLARED = re.compile(r"(\w+)\s*\(")
-# One variable for each file would become one for all.
-_STATE = re.compile(
-    r"__constant__|__COUNTER__|^static\b(?!\s+(?:const|inline|__\w+))[^(\n]*[;=]"
-    r"|^(?:static\s+)?__device__[^(\n]*[;=]",
-    re.M,
-)
 
 
 def merge_key(path: Path, text: Text, reach: Reach) -> Hashable | None:
@@ -33,7 +26,7 @@ def merge_key(path: Path, text: Text, reach: Reach) -> Hashable | None:
     opening, body = _split(text)
     if not opening or _DIRECTIVE.search(body) or _PRIVATE.search(_top_level(body)):
         return None
-    if any(_STATE.search(one.code) for one in reach):
+    if any(one.has_private_state for one in reach):
         return None
     return path.parent, tuple(text.includes)
 
@@ -81,8 +74,8 @@ def _split(text: Text) -> tuple[str, str]:
 
 
 def _top_level(code: str) -> str:
-    while (shorter := _BRACES.sub(";", code)) != code:
-        code = shorter
+    for start, end in reversed(list(blocks(code))):
+        code = f"{code[:start]};{code[end:]}"
     return code
 
 

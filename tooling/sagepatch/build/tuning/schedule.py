@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from itertools import accumulate
+from statistics import median
 
 from sagepatch.build.plan import Tier, Unit
 from sagepatch.build.scan import Reach
@@ -18,13 +19,28 @@ from sagepatch.machine.resources import Resources
 _HEADER_SECONDS = {Tier.LEAN: 5.0, Tier.SAFE: 12.0, Tier.FULL: 35.0}
 _HEADER_MEGABYTES = {Tier.LEAN: 1200, Tier.SAFE: 1800, Tier.FULL: 3300}
 _CUTLASS_MEGABYTES = 3000
+SHORTEST_PART = 20
+"""Seconds of kernels under which a part would spend most of its time on headers."""
 _MEMORY_SHARE = 0.9
 
 
-def estimate_seconds(reach: Reach, tier: Tier, passes: int) -> float:
-    """``passes`` is the number of architectures, or 0 for C++."""
-    own = sum(len(text.raw) for text in reach) / 3000
-    return _HEADER_SECONDS[tier] * (2 + passes if passes else 1) + own * max(passes, 0.1)
+def estimate_seconds(reach: Reach, tier: Tier, passes: int, share: float) -> float:
+    """``passes`` is the number of architectures, or 0 for C++. ``share`` is 1 unless split."""
+    headers = _HEADER_SECONDS[tier] * (2 + passes if passes else 1)
+    return headers + kernel_seconds(reach) * passes * share
+
+
+def kernel_seconds(reach: Reach) -> float:
+    """Each launch is taken to instantiate one kernel, which has an even share of the text."""
+    launches, kernels = (sum(text.code.count(x) for text in reach) for x in ("<<<", "__global__"))
+    return sum(len(text.raw) for text in reach) / 3000 * max(launches, 1) / max(kernels, 1)
+
+
+def parts_for(seconds: float, all_seconds: Sequence[float], cores: int) -> int:
+    """Into how many parts to split a file, so that it ends with the others."""
+    return min(
+        round(seconds / max(median(all_seconds), SHORTEST_PART)), cores - len(all_seconds) + 1
+    )
 
 
 def estimate_memory(reach: Reach, tier: Tier, threads: int) -> int:
