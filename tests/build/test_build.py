@@ -9,7 +9,16 @@ import zipfile
 import pytest
 
 from sagepatch.machine.fatbin import read_entries
-from tests.build.helpers import done, fingerprint, kernel, linux_only, run_with, source, write
+from tests.build.helpers import (
+    PLAIN_MODULE,
+    done,
+    fingerprint,
+    kernel,
+    linux_only,
+    run_with,
+    source,
+    write,
+)
 
 pytestmark = pytest.mark.xdist_group("build")
 
@@ -23,7 +32,8 @@ setup(
     extras_require={"test": ["pytest"]}, python_requires=">=3.9", scripts=["tool.sh"],
     entry_points={"console_scripts": ["hello = pkg:main"]}, cmdclass={"build_ext": Never},
     ext_modules=[CUDAExtension(
-        "pkg.plain", ["plain.cpp", "k.cu"], define_macros=[("TEXT", '"a b;$c"')])],
+        "pkg.plain", ["plain.cpp", "k.cu"], define_macros=[("TEXT", '"a b;[c"')],
+        extra_compile_args={"cxx": ['-DMORE="$c $<d> #e"'], "nvcc": []})],
 )
 """
 PACKAGE_FILES = {
@@ -32,7 +42,8 @@ PACKAGE_FILES = {
     "tool.sh": "#!/bin/sh\n",
     "pkg/__init__.py": "",
     "pkg/data ü.txt": "Data.",
-    "k.cu": kernel("k") + 'static_assert(sizeof(TEXT) == sizeof("a b;$c"));\n',
+    "k.cu": kernel("k") + 'static_assert(sizeof(TEXT) == sizeof("a b;[c"));\n',
+    "plain.cpp": PLAIN_MODULE + 'static_assert(sizeof(MORE) == sizeof("$c $<d> #e"));\n',
 }
 CPU_ONLY = 'setup(name="cpu", version="1", ext_modules=[CppExtension("cpu", ["%s"])])'
 

@@ -109,7 +109,7 @@ def test_a_windows_target_can_be_planned_but_not_built(cli, one_kernel):
     report = done(plan(cli, one_kernel, "-C", ROOT, "--target", "win-cu132"))
     assert report["wheel"].endswith("-win_amd64.whl")
     assert report["extensions"][0]["archs"] == ["8.6", "8.9", "12.0"]
-    assert {"/openmp", "/std:c++20", "/DON_win32"} <= set(flags_of(report, "CXX"))
+    assert {"/openmp", "/std:c++20", "-DON_win32"} <= set(flags_of(report, "CXX"))
     assert "--compiler-options=/Zc:preprocessor" in flags_of(report, "CUDA")
     ran = cli("build", one_kernel, "-C", ROOT, "--target", "win-cu130")
     assert (ran.code, "needs Windows" in ran.err) == (3, True)

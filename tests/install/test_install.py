@@ -113,7 +113,7 @@ def test_an_environment_without_pip_gets_none(cli, tmp_path):
 
 
 def test_portable_gets_headers_and_launchers(cli, server, tmp_path, pip_folder):
-    top = comfyui(tmp_path / "port 100% 'able'" / "ComfyUI").parent
+    top = comfyui(tmp_path / "my (port) 'able'" / "ComfyUI").parent
     env = Environment(top / "python_embeded", pip_folder, torch(), triton())
     server.publish(sage())
     server.files["/nuget"] = nuget()

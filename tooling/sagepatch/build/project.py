@@ -150,7 +150,7 @@ def _options(words: Iterable[str]) -> str:
     """One group, so that CMake keeps the order and the repeats."""
     escaped = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
     text = " ".join(f'"{word}"' for word in escaped)
-    return "SHELL:" + text.replace("$<", "$<1:$><").replace(";", "$<SEMICOLON>")
+    return "SHELL:" + text.replace("$<", "$<1:$><").replace(";", "\\$<SEMICOLON>")
 
 
 def _link_line(words: Iterable[str], plan: Plan) -> str:

@@ -111,7 +111,7 @@ def _compute(plan: Plan, package: str, progress: Progress) -> bool:
         lines = "\n".join(f"  {check.name}: {check.detail}" for check in report.broken[:5])
         raise CheckFailed(
             f"{package} imports, but does not compute correctly:\n{lines}",
-            explained(lines, _OTHER_WHEEL),
+            explained(lines, f"{_OTHER_WHEEL} --skip-selftest installs it all the same."),
         )
     if report.known_faults:
         progress.warn(
