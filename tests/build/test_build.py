@@ -101,6 +101,37 @@ def test_another_folder_reuses_objects_but_never_a_stale_one(cli, tmp_path, shar
     assert run_with(wheel, tmp_path / "site", "import cpu; print(cpu.value)") == "8"
 
 
+def test_split_and_shared_files_link_into_modules_that_import(cli, tmp_path):
+    setup = """
+    setup(name="two", version="1", ext_modules=[
+        CUDAExtension("one", ["plain.cpp", "both.cpp", "long.cu"], define_macros=[("GPU", None)]),
+        CppExtension("two", ["plain.cpp", "both.cpp"])])
+    """
+    long = f"""
+    // {"long " * 15_000}
+    template <int N> __global__ void k(int* x) {{ *x = N; }}
+    template <int N> int run(int* x) {{ if (x) k<N><<<1, 1>>>(x); return N; }}
+    template int run<1>(int*);
+    template int run<2>(int*);
+    """
+    value = """
+    #ifdef GPU
+    template <int N> int run(int*);
+    #define VALUE both() + run<1>(nullptr) + run<2>(nullptr)
+    #else
+    #define VALUE both()
+    #endif
+    int both();
+    """
+    files = {"long.cu": long, "value.h": value, "both.cpp": "int both() { return 10; }"}
+    folder = source(tmp_path / "s", setup, files)
+    report = done(build(cli, folder, tmp_path / "out", "--arch=8.9", "-j2"))
+    compiled = sorted(key.partition(":")[2] for key in report["compiled"])
+    assert compiled == ["both.cpp", "long.cu", "long.cu", "plain.cpp", "plain.cpp"]
+    code = "import one, two; print(one.value, two.value)"
+    assert run_with(report["wheel"], tmp_path / "site", code) == "13 10"
+
+
 def test_a_failure_shows_the_first_error_and_the_log(cli, tmp_path):
     folder = source(tmp_path / "s", CPU_ONLY % "bad.cpp", {"bad.cpp": "int f() { return nope; }\n"})
     ran = build(cli, folder, tmp_path / "out")

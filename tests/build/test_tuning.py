@@ -11,6 +11,7 @@ from sagepatch.build.scan import Reach, Scanner, Text
 from sagepatch.build.tuning import merge, schedule, slim_rules
 from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
+from sagepatch.build.tuning.sharing import own_switches, without_unseen_macros
 from sagepatch.build.tuning.slim import Slimmer
 from sagepatch.build.tuning.split import split_texts
 from sagepatch.errors import BadInput
@@ -175,9 +176,37 @@ def test_a_file_with_something_that_must_not_repeat_stays_whole(addition):
     assert split_texts(Text(LONG_FILE + addition), reach_of(LONG_FILE + addition), 4) == []
 
 
+def test_each_explicit_instantiation_is_extern_in_all_parts_but_one():
+    lines = [f"template void run<{n}>(int);" for n in range(3)]
+    never = "template __global__ void k<9>();\n#define M \\\ntemplate void run<8>(int);\n"
+    code = "template <int N> void run(int) { k<N><<<1, 1>>>(); }\n" + "\n".join([*lines, never])
+    parts = split_texts(Text(code), reach_of(code), 2)
+    assert [sum(f"\n{line}" in part for part in parts) for line in lines] == [1, 1, 1]
+    assert [part.replace("extern ", "") for part in parts] == [code, code]
+    assert all(f"\n{never}" in part for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("code", "header", "left"),
+    [
+        ("int f();", "", []),
+        ("#ifdef WITH_GPU\n#endif", "", ["-DWITH_GPU"]),
+        ("int f();", "#if WITH_GPU\n#endif", ["-DWITH_GPU"]),
+        ("PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}", "", ["-DTORCH_EXTENSION_NAME=a"]),
+        ("#define ON(x) WITH_##x", "", ["-DWITH_GPU", "-DTORCH_EXTENSION_NAME=a"]),
+    ],
+)
+def test_a_shared_file_loses_only_macros_that_it_cannot_see(code, header, left):
+    macros = ["ALL", "FOR_A_LIBRARY=1", "_RESERVED", "WITH_GPU"]
+    switches = own_switches([macros, ["ALL"]], {"ALL", "WITH_GPU", "_RESERVED"})
+    flags = [*(f"-D{macro}" for macro in macros), "-DTORCH_EXTENSION_NAME=a"]
+    kept = without_unseen_macros(flags, switches, reach_of(code), [Text(header)])
+    assert list(kept) == [*flags[:3], *left]
+
+
 def test_only_a_long_file_is_split_and_only_onto_idle_cores():
     files = [160, *[40] * 9]
-    assert [schedule.parts_for(160, files, cores) for cores in (10, 11, 16)] == [1, 2, 4]
+    assert [schedule.parts_for(160, files, cores) for cores in (10, 11, 16)] == [1, 2, 5]
     assert schedule.parts_for(40, files, 16) == 1
 
 

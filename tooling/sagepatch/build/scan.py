@@ -23,6 +23,10 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 _QUALIFIED = re.compile(r"\b(?=(\w+)\s*::\s*(\w+))")
 _METHOD = re.compile(r"(?:\.|->)\s*(\w+)\s*\(")
 _CALL = re.compile(r"(?<![\w.:])(?<!->)([A-Za-z_]\w*)\s*\(|(?<![\w:])::(\w+)")
+# At the start of a line that does not continue a macro.
+_INSTANTIATION = re.compile(
+    r"(?<!\\\n)^template\s+(?![^;(]*__(?:global|device)__)\w[^;{}#\\]*\)\s*;", re.M
+)
 _BRACE = re.compile(r"[{}]")
 _PRIVATE_STATE = re.compile(
     r"__constant__|__COUNTER__|\bstatic\s+(?!const|inline|__\w+)[^(){;=]*[;={]"
@@ -66,6 +70,11 @@ class Text:
     def has_private_state(self) -> bool:
         """Whether it may have a variable of which each unit gets its own."""
         return bool(_PRIVATE_STATE.search(self.code))
+
+    @cached_property
+    def instantiations(self) -> list[int]:
+        """Where each explicit instantiation of a host function begins."""
+        return [found.start() for found in _INSTANTIATION.finditer(self.code)]
 
     @cached_property
     def includes(self) -> list[tuple[bool, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,13 +18,14 @@ from sagepatch.build.headers import API, SharedHeaders
 from sagepatch.build.linking import link_arguments
 from sagepatch.build.options import BuildOptions, Technique
 from sagepatch.build.plan import Module, Tier, Unit
-from sagepatch.build.scan import Reach, Scanner
+from sagepatch.build.scan import Reach, Scanner, Text
 from sagepatch.build.source import Workspace
 from sagepatch.build.toolchain import Toolchain
 from sagepatch.build.tuning import schedule
-from sagepatch.build.tuning.cheap_host import with_cheap_host_code
+from sagepatch.build.tuning.cheap_host import lowered, with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.shapes import Shape, shape_kernel_files
+from sagepatch.build.tuning.sharing import own_switches, without_unseen_macros
 from sagepatch.build.tuning.slim import Slimmed, Slimmer
 from sagepatch.build.tuning.slim_rules import FACTORY_SUPPORT
 from sagepatch.machine.resources import Resources
@@ -57,6 +59,7 @@ class _Recipe:
     first_dirs: tuple[Path, ...]
     own_dirs: tuple[Path, ...]
     forced: tuple[Path, ...]
+    switches: frozenset[str]
 
 
 @dataclass
@@ -90,6 +93,7 @@ class ModulePlanner:
             first_dirs=(self._generate(private),) if private else (),
             own_dirs=own_dirs,
             forced=tuple(forced.values()),
+            switches=own_switches((one.declared.macros for one in setting.extensions), words),
         )
         link, needs_stub = link_arguments(
             declared, setting.extra.link, setting.toolchain, self._locate
@@ -155,7 +159,9 @@ class ModulePlanner:
         setting, archs, files = self.setting, len(recipe.extension.archs), len(self._kernel_seconds)
         is_cuda = shape.file.suffix == ".cu"
         threads = schedule.nvcc_threads(archs, files, setting.cores, setting.resources)
-        flags = self._nvcc_flags(recipe, threads) if is_cuda else recipe.cxx
+        flags = self._nvcc_flags(recipe, shape, threads) if is_cuda else recipe.cxx
+        if not is_cuda and self._listings[shape.file] > 1:
+            flags = self._shareable(recipe, reach, slimmed)
         if setting.options.uses(Technique.CHEAP_HOST_CODE):
             flags = with_cheap_host_code(flags, reach)
         stand_ins = {name: text.encode("latin-1") for name, text in slimmed.stand_ins.items()}
@@ -180,12 +186,25 @@ class ModulePlanner:
             memory=schedule.estimate_memory(reach, slimmed.tier, threads if is_cuda else 1),
         )
 
-    def _nvcc_flags(self, recipe: _Recipe, threads: int) -> tuple[str, ...]:
+    @cached_property
+    def _listings(self) -> Counter[Path]:
+        """How many extensions list each file."""
+        names = (name for one in self.setting.extensions for name in set(one.declared.sources))
+        return Counter(map(self._locate, names))
+
+    def _shareable(self, recipe: _Recipe, reach: Reach, slimmed: Slimmed) -> tuple[str, ...]:
+        """Flags for C++ that are the same in each extension, if they can be."""
+        if not self.setting.options.uses(Technique.MERGE_UNITS):
+            return recipe.cxx
+        headers = self._slimmer.texts(slimmed.reached)
+        return without_unseen_macros(recipe.cxx, recipe.switches, reach, headers)
+
+    def _nvcc_flags(self, recipe: _Recipe, shape: Shape, threads: int) -> tuple[str, ...]:
         setting = self.setting
         compress = setting.options.uses(Technique.COMPRESS)
         has_idle_cores = setting.cores >= 2 * len(self._kernel_seconds) * threads
         # Unlike nvcc's option of this name, ptxas's leaves the machine code as it is.
-        spread = has_idle_cores and setting.options.uses(Technique.SPLIT_UNITS)
+        spread = has_idle_cores and shape.share == 1 and setting.options.uses(Technique.SPLIT_UNITS)
         spread &= Version(setting.toolchain.nvcc_version or "0").major >= 13
         return (
             *recipe.nvcc,
@@ -197,13 +216,15 @@ class ModulePlanner:
     def _factory_support(self, recipe: _Recipe) -> Unit:
         """One for the whole build: it leaves out the flags that differ between extensions."""
         file = self._generate({"factories.cpp": FACTORY_SUPPORT.encode()}) / "factories.cpp"
-        flags = [word for word in recipe.cxx if "TORCH_EXTENSION_NAME" not in word]
+        text = Text(FACTORY_SUPPORT)
+        reach = Reach([text], [name for _, name in text.includes])
+        flags = self._shareable(recipe, reach, self._slimmer.slim(reach, Tier.FULL))
         return Unit(
             keys=(),
             file=file,
             language="CXX",
             tier=Tier.FULL,
-            flags=tuple(flags),
+            flags=lowered(flags),
             include_dirs=self._shared_dirs(),
             seconds=8,
             memory=10**9,

@@ -21,8 +21,12 @@ def with_cheap_host_code(flags: Sequence[str], unit: Reach) -> tuple[str, ...]:
     """Lower ``flags`` to -O1 where the unit's host code has no loop. nvcc's -O is for the host."""
     is_glue = any(_ONLY_PASSES_ON.search(text.code) for text in unit)
     if is_glue and not any(_COMPUTES.search(host_code(text.code)) for text in unit):
-        return tuple("-O1" if _OPTIMISE.fullmatch(word) else word for word in flags)
+        return lowered(flags)
     return tuple(flags)
+
+
+def lowered(flags: Sequence[str]) -> tuple[str, ...]:
+    return tuple("-O1" if _OPTIMISE.fullmatch(word) else word for word in flags)
 
 
 def host_code(code: str) -> str:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from itertools import accumulate
-from statistics import median
 
 from sagepatch.build.plan import Tier, Unit
 from sagepatch.build.scan import Reach
@@ -31,16 +30,17 @@ def estimate_seconds(reach: Reach, tier: Tier, passes: int, share: float) -> flo
 
 
 def kernel_seconds(reach: Reach) -> float:
-    """Each launch is taken to instantiate one kernel, which has an even share of the text."""
+    """Each launch or explicit instantiation is taken to make one kernel, which has an even
+    share of the text."""
     launches, kernels = (sum(text.code.count(x) for text in reach) for x in ("<<<", "__global__"))
-    return sum(len(text.raw) for text in reach) / 3000 * max(launches, 1) / max(kernels, 1)
+    made = max(launches, sum(len(text.instantiations) for text in reach), 1)
+    return sum(len(text.raw) for text in reach) / 3000 * made / max(kernels, 1)
 
 
 def parts_for(seconds: float, all_seconds: Sequence[float], cores: int) -> int:
     """Into how many parts to split a file, so that it ends with the others."""
-    return min(
-        round(seconds / max(median(all_seconds), SHORTEST_PART)), cores - len(all_seconds) + 1
-    )
+    for_one_core = max(sum(all_seconds) / cores, SHORTEST_PART)
+    return max(1, min(round(seconds / for_one_core), cores - len(all_seconds) + 1))
 
 
 def estimate_memory(reach: Reach, tier: Tier, threads: int) -> int:

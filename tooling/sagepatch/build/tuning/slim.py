@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +52,10 @@ class Slimmer:
             if not (slimmed.stand_ins and self._loses_a_macro(unit, slimmed)):
                 return slimmed
         return Slimmed(Tier.FULL, frozenset(self._walk(unit.outside, self._real)))
+
+    def texts(self, headers: Iterable[str]) -> Iterator[Text]:
+        """Those of ``headers`` that are torch's own."""
+        return (self._real(header) for header in headers if self._is_worth_reading(header))
 
     def _cut(self, unit: Reach, tier: Tier) -> Slimmed:
         names = set(unit.names)

@@ -61,7 +61,7 @@ _NEEDED_FOR_IN_ATEN = {
     "torch/csrc/autograd/variable.h": _AUTOGRAD,
     f"{API}/torch/detail/TensorDataContainer.h": "TensorDataContainer",
     "ATen/Context.h": "globalContext hasCUDA at::has* manual_seed getNumGPUs CPUGeneratorImpl "
-    "getDefaultCPUGenerator getCUDAHooks NoTF32Guard Context",
+    f"getDefaultCPUGenerator getCUDAHooks NoTF32Guard Context getAccelerator {_AUTOGRAD}",
     "ATen/DeviceGuard.h": "device_of",
     "ATen/Version.h": "show_config get_mkl* get_openmp_version get_cpu_capability get_cxx_flags",
     "ATen/ScalarOps.h": "scalar_to_tensor wrapped_scalar_tensor scalar_tensor_static",

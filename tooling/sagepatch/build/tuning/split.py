@@ -1,7 +1,8 @@
 """Compile the functions of one long kernel file apart, where cores would otherwise be idle.
 
-Each part is the whole file, with the bodies of the other parts' functions left out. nvcc's own
---split-compile is not used, because it changes the machine code.
+Each part is the whole file, with the bodies of the other parts' functions left out, and their
+explicit instantiations made extern. nvcc's own --split-compile is not used, because it changes
+the machine code.
 """
 
 from __future__ import annotations
@@ -25,7 +26,9 @@ def split_texts(text: Text, reach: Reach, most_parts: int) -> list[str]:
     if None in bodies or any(one.has_private_state for one in reach):
         return []
     spans = sorted(filter(None, bodies), key=lambda span: span[0] - span[1])
-    count = min(most_parts, sum("<<<" in text.code[start:end] for start, end in spans))
+    launching = sum("<<<" in text.code[start:end] for start, end in spans)
+    count = min(most_parts, launching + len(text.instantiations))
+    spans += [(start, start) for start in text.instantiations]
     return [_keeping(text.raw, spans, spans[part::count]) for part in range(count) if count > 1]
 
 
@@ -46,6 +49,8 @@ def _function_bodies(text: Text) -> Iterator[tuple[int, int] | None]:
 
 
 def _keeping(raw: str, bodies: list[tuple[int, int]], kept: list[tuple[int, int]]) -> str:
+    """An empty span stands before an explicit instantiation."""
     for start, end in sorted(set(bodies) - set(kept), reverse=True):
-        raw = raw[:start] + ";" + "\n" * raw.count("\n", start, end) + raw[end:]
+        instead = ";" + "\n" * raw.count("\n", start, end) if end > start else "extern "
+        raw = raw[:start] + instead + raw[end:]
     return raw
