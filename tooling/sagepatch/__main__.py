@@ -1,8 +1,6 @@
 """Entry point for ``python -m sagepatch``."""
 
-import sys
-
-from sagepatch.cli import main
+from sagepatch.cli import run_program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_program()

@@ -1,5 +1,5 @@
 """The command line: the only part of sagepatch that prints."""
 
-from sagepatch.cli.app import main
+from sagepatch.cli.app import main, run_program
 
-__all__ = ["main"]
+__all__ = ["main", "run_program"]

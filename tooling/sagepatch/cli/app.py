@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import errno
+import gc
 import importlib
 import io
 import os
@@ -73,6 +74,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         return _report(_as_error(raised), ui)
     return outcome.exit_code
+
+
+def run_program() -> NoReturn:
+    """``main`` for a process that ends with it, and so need hardly collect garbage."""
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _add_common(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -42,7 +41,7 @@ def shipped_dir() -> Path:
 def open_atomic(path: Path, *, executable: bool = False) -> Iterator[BinaryIO]:
     """Write a file that appears whole when the block ends, or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    pending = path.with_name(f".sagepatch-{secrets.token_hex(4)}.tmp")
+    pending = path.with_name(f".sagepatch-{os.urandom(4).hex()}.tmp")
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         with os.fdopen(os.open(pending, flags, 0o777 if executable else 0o666), "wb") as stream:

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO
 
 from sagepatch.errors import MachineLacks
@@ -64,6 +63,8 @@ def run(
     """Run a program to its end. A failure is returned, not raised; a missing program raises."""
     words = tuple(os.fspath(word) for word in argv)
     # Files, not pipes: a daemon that the program leaves behind would hold a pipe open for ever.
+    from tempfile import TemporaryFile  # Not at the top: apply starts quicker without it.
+
     with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
         given.write(stdin)
         given.seek(0)

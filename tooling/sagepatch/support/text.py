@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import difflib
 import sys
 from collections.abc import Iterable
 
@@ -42,6 +41,8 @@ def decode(data: bytes) -> str:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return a sentence that points from a mistyped word to the valid ones."""
+    import difflib
+
     known = list(choices)
     by_folded = {choice.casefold(): choice for choice in known}
     if close := difflib.get_close_matches(word.casefold(), by_folded, n=1):
