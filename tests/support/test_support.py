@@ -81,3 +81,17 @@ def test_a_time_limit_ends_the_children_too():
 def test_a_missing_program_is_named():
     with pytest.raises(MachineLacks, match="Cannot run no-such-program"):
         process.run(["no-such-program"])
+
+
+def test_a_stream_ends_with_its_program_though_a_daemon_holds_the_output(tmp_path):
+    daemon = "import os, sys, time\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.05)"
+    start = (
+        "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdout=1); print('a\\nb', end='')"
+    )
+    command = [sys.executable, "-c", start, sys.executable, "-c", daemon, tmp_path / "over"]
+    lines = []
+    try:
+        assert process.stream(command, lines.append).ok
+    finally:
+        (tmp_path / "over").touch()
+    assert lines == ["a", "b"]

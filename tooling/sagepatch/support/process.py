@@ -84,16 +84,38 @@ def stream(
     timeout: float | None = None,
 ) -> Finished:
     """Like ``run``, but merge the two streams and hand over each line as it comes."""
+    from tempfile import TemporaryDirectory
+
     words = tuple(os.fspath(word) for word in argv)
     lines = []
-    merged = (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
-    with _child(words, cwd, env, timeout, merged) as (child, expired):
-        assert child.stdout is not None
-        for line in child.stdout:
-            lines.append(line)
-            on_line(decode(line).rstrip("\r\n"))
-        child.wait()
+    with (
+        TemporaryDirectory(prefix="sagepatch-", ignore_cleanup_errors=True) as scratch,
+        Path(scratch, "output").open("wb") as written,
+        Path(scratch, "output").open("rb") as output,
+    ):
+        merged = (subprocess.DEVNULL, written, subprocess.STDOUT)
+        with _child(words, cwd, env, timeout, merged) as (child, expired):
+            for line in _follow(output, child):
+                lines.append(line)
+                on_line(decode(line).rstrip("\r\n"))
     return Finished(words, child.returncode, b"".join(lines), b"", expired.is_set())
+
+
+def _follow(output: IO[bytes], child: subprocess.Popen[bytes]) -> Iterator[bytes]:
+    """The lines of a growing file, until ``child`` has ended."""
+    line = b""
+    while True:
+        has_ended = child.poll() is not None
+        while piece := output.readline():
+            line += piece
+            if line.endswith(b"\n"):
+                yield line
+                line = b""
+        if has_ended:
+            yield from filter(None, [line])
+            return
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(0.05)
 
 
 @contextmanager
@@ -131,7 +153,7 @@ def _child(
 
 
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:
-    """End a program and what it started, which would otherwise keep our pipes open."""
+    """End a program and what it started."""
     if sys.platform == "win32":
         with suppress(OSError):
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
