@@ -122,7 +122,12 @@ class _Bench:
                 f"sagepatch's own build failed ({case}):\n{replace(finished, stdout=b'').tail(6)}",
                 "Run 'sagepatch build' on this source to get the full log.",
             )
-        return _run_of(Path(json.loads(finished.stdout)["wheel"]), measured)
+        return self._run_of(Path(json.loads(finished.stdout)["wheel"]), measured)
+
+    def _run_of(self, wheel: Path, measured: Measurement) -> Run:
+        """The times are told at once, so that a run that is cut short still yields them."""
+        self.progress.note(f"  {measured.wall_seconds:.1f} s, {measured.cpu_seconds:.1f} CPU-s")
+        return Run(measured=measured, wheel=wheel, wheel_size=wheel.stat().st_size)
 
     @property
     def _has_private_cache(self) -> bool:
@@ -166,7 +171,7 @@ class _Bench:
             lambda: run_script(python, package, "_stock.py", request, env=env, timeout=None)
         )
         if finished.ok:
-            return _run_of(next(out.glob("*.whl")), measured)
+            return self._run_of(next(out.glob("*.whl")), measured)
         findings = explain_text(finished.output)
         return findings[0].text if findings else finished.tail(3)
 
@@ -191,10 +196,6 @@ class _Bench:
             "TORCH_NO_COMPILER_WRAPPER": "1",
             "CCACHE_DISABLE": "1",
         }
-
-
-def _run_of(wheel: Path, measured: Measurement) -> Run:
-    return Run(measured=measured, wheel=wheel, wheel_size=wheel.stat().st_size)
 
 
 def _is_python(path: Path) -> bool:
