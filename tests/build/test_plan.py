@@ -156,3 +156,16 @@ def test_a_source_that_cannot_be_built_is_named(cli, tmp_path, setup, message):
     ran = plan(cli, source(tmp_path, setup), "--arch", "8.0;8.9")
     assert ran.code == 2
     assert message in ran.json["error"]["cause"]
+
+
+def test_setup_py_is_read_again_only_when_what_it_read_has_changed(cli, tmp_path, monkeypatch):
+    setup = (
+        'setup(name="v", version=os.environ["V"], ext_modules=[CppExtension("v", ["plain.cpp"])])'
+    )
+    folder, runs = source(tmp_path, setup), []
+    for version, shell_level in ("11", "12", "22"):
+        monkeypatch.setenv("V", version)
+        monkeypatch.setenv("SHLVL", shell_level)
+        ran = plan(cli, folder)
+        runs.append((done(ran)["version"][0], "Reading" in ran.err))
+    assert runs == [("1", True), ("1", False), ("2", True)]

@@ -118,6 +118,7 @@ def key_of(code):
         "static void f() {}",
         "namespace { void f() {} }",
         "using namespace at;",
+        "void f(cutlass::half_t) {}",
         "__constant__ int table[4];",
         'void f() {}\n#include "late.h"',
     ],

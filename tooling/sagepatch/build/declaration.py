@@ -26,6 +26,8 @@ REFERENCE = Arch(8, 0)
 """Always tried as well: it shows whether setup.py chooses architectures itself."""
 NO_GPU = ""
 TIME_LIMIT = 600
+_SHELL_STATE = ("_", "OLDPWD", "PWD", "SHLVL")
+"""These change from one command to the next, and libraries read them with all the others."""
 _LENT = ("setuptools", "_distutils_hack", "wheel", "packaging", "ninja", "psutil")
 
 
@@ -131,7 +133,7 @@ def _key(answer: Mapping[str, Any], workspace: Workspace, context: str) -> str:
         context,
         sorted(digests),
         [digests.get(name) for name in answer["files"]],
-        [os.environ.get(name) for name in answer["variables"]],
+        [os.environ.get(name) for name in answer["variables"] if name not in _SHELL_STATE],
         [stamp(git / name) for name in ("HEAD", "logs/HEAD", "refs/tags")],
     )
 

@@ -165,6 +165,10 @@ class Reach:
         """The source file itself."""
         return self.texts[0]
 
+    @property
+    def uses_cutlass(self) -> bool:
+        return "cutlass" in self.words or any(name.startswith("cut") for name in self.outside)
+
     def __iter__(self) -> Iterator[Text]:
         return iter(self.texts)
 

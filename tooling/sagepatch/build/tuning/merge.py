@@ -2,6 +2,7 @@
 
 Only plain files qualify: after their includes they hold no directive and nothing that is private
 to the file. Nothing in one can then change what another means, and the headers need no guards.
+Files that use CUTLASS stay apart, because each needs gigabytes alone.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ def merge_key(path: Path, text: Text, reach: Reach) -> Hashable | None:
     opening, body = _split(text)
     if not opening or _DIRECTIVE.search(body) or _PRIVATE.search(_top_level(body)):
         return None
-    if any(one.has_private_state for one in reach):
+    if reach.uses_cutlass or any(one.has_private_state for one in reach):
         return None
     return path.parent, tuple(text.includes)
 

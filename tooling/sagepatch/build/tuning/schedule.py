@@ -44,8 +44,7 @@ def parts_for(seconds: float, all_seconds: Sequence[float], cores: int) -> int:
 
 
 def estimate_memory(reach: Reach, tier: Tier, threads: int) -> int:
-    heavy = "cutlass" in reach.words or any(name.startswith("cut") for name in reach.outside)
-    return (_HEADER_MEGABYTES[tier] + heavy * _CUTLASS_MEGABYTES) * threads * 10**6
+    return (_HEADER_MEGABYTES[tier] + reach.uses_cutlass * _CUTLASS_MEGABYTES) * threads * 10**6
 
 
 def core_limit(asked: int | None, resources: Resources) -> int:

@@ -78,7 +78,8 @@ class Slimmer:
             if header == f"{API}/torch/nn/functional.h" and "nn" not in names:
                 raw = "#include <torch/types.h>\n"
             elif rules.is_cut(header, tier):
-                casters = self._casters if rules.uses_python(names) else []
+                is_python = header == rules.PYTHON and rules.uses_python(names)
+                casters = self._casters if is_python else []
                 raw = rules.cut(header, real, names, tier, casters)
             else:
                 return real

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Set
+from functools import cache
+from operator import methodcaller
 
 from sagepatch.build.headers import API
 from sagepatch.build.plan import Tier
@@ -141,7 +143,9 @@ def cut(header: str, text: Text, names: Set[str], tier: Tier, casters: list[str]
 def _uses(names: Set[str], triggers: str) -> bool:
     words = triggers.split()
     starts = tuple(word[:-1] for word in words if word.endswith("*"))
-    return not names.isdisjoint(words) or bool(starts and any(n.startswith(starts) for n in names))
+    if not names.isdisjoint(words):
+        return True
+    return bool(starts) and any(map(methodcaller("startswith", starts), names))
 
 
 def _calls_operator(header: str, names: Set[str]) -> bool:
@@ -149,8 +153,13 @@ def _calls_operator(header: str, names: Set[str]) -> bool:
     operator = header.removeprefix(OPERATORS).removesuffix(".h")
     if operator.endswith("_native"):
         return "at::native" in names and f"native::{operator.removesuffix('_native')}" in names
+    return not names.isdisjoint(_spellings(operator))
+
+
+@cache
+def _spellings(operator: str) -> tuple[str, ...]:
     forms = (operator + form for form in _OPERATOR_FORMS)
-    return any(f"{form}()" in names or f"at::{form}" in names for form in forms)
+    return tuple(spelling for form in forms for spelling in (f"{form}()", f"at::{form}"))
 
 
 def _cut_factories(raw: str, names: Set[str]) -> str:
