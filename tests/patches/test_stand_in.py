@@ -24,7 +24,7 @@ def attend(sage, calls):
 
 @pytest.fixture
 def attend_short(sage, attend, monkeypatch):
-    monkeypatch.setattr(sage.short, "_look_up", lambda device: (16, 16, 16, 16))
+    monkeypatch.setattr(sage.short, "_look_up", lambda device: ((16, 0),) * 4)
     return sage.short.to_torch(attend)
 
 
@@ -147,6 +147,17 @@ def test_short_sequences_can_be_kept_on_the_kernel(sage, attend_short, calls, sw
     setattr(sage.settings, switch, value)
     attend_short(*tensors())
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize(("batch", "kernel_calls"), [(1, 0), (2, 1)])
+def test_a_long_call_with_little_work_goes_to_torch(
+    sage, attend_short, calls, monkeypatch, batch, kernel_calls
+):
+    q, k, v = tensors(batch=batch, tokens=16)
+    scores = 2 * q.size(1) * 16 * 16
+    monkeypatch.setattr(sage.short, "_look_up", lambda device: ((16, scores),) * 4)
+    assert_close(attend_short(q, k, v), exact(q, k, v)[0])
+    assert len(calls) == kernel_calls
 
 
 def test_a_gpu_that_was_not_measured_has_no_threshold(sage, attend, calls):
