@@ -82,7 +82,7 @@ def _show_figures(result: Benchmark, ui: Ui) -> None:
     for key, (label, read, show) in _FIGURES.items():
         stock, ratio = show(read(result.stock)) if result.stock else "-", _ratio(result, key)
         rows.append((label, stock, show(read(result.ours)), f"{ratio:.2f}" if ratio else "-"))
-    ui.table((f"Cold, {result.cores} cores", "setup.py", "sagepatch", "ratio"), rows)
+    ui.table((f"Cold, {result.cores} core(s)", "setup.py", "sagepatch", "ratio"), rows)
     ui.say()
     cold = result.ours.measured.cpu_seconds
     ui.table(
