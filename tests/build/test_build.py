@@ -132,6 +132,21 @@ def test_split_and_shared_files_link_into_modules_that_import(cli, tmp_path):
     assert run_with(report["wheel"], tmp_path / "site", code) == "13 10"
 
 
+def test_device_code_links_across_files(cli, tmp_path):
+    setup = """
+    flags = {"cxx": [], "nvcc": ["-rdc=true"]}
+    setup(name="r", version="1", ext_modules=[
+        CUDAExtension("r", ["plain.cpp", "k.cu", "f.cu"], dlink=True, extra_compile_args=flags)])
+    """
+    files = {
+        "f.cu": "__device__ int f() { return 1; }",
+        "k.cu": "__device__ int f(); __global__ void k(int* x) { *x = f(); }",
+    }
+    folder = source(tmp_path / "s", setup, files)
+    wheel = done(build(cli, folder, tmp_path / "out", "--arch=8.9;9.0"))["wheel"]
+    assert run_with(wheel, tmp_path / "site", "import r; print(r.value)") == "1"
+
+
 def test_a_failure_shows_the_first_error_and_the_log(cli, tmp_path):
     folder = source(tmp_path / "s", CPU_ONLY % "bad.cpp", {"bad.cpp": "int f() { return nope; }\n"})
     ran = build(cli, folder, tmp_path / "out")

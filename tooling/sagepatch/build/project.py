@@ -129,7 +129,9 @@ def _cmake_lines(plan: Plan) -> Iterator[str]:
         if module.needs_driver_stub:
             yield _call("sagepatch_driver_stub", module.target)
         if module.device_link:
-            yield _call("sagepatch_device_link", module.target, _options(module.device_link))
+            # Inside a generator expression, a comma would end the argument.
+            options = _options(module.device_link).replace(",", "$<COMMA>")
+            yield _call("sagepatch_device_link", module.target, options)
     for name, path in plan.package.files.items():
         yield _call("sagepatch_file", path, *_place(name))
     for name in other_dist_info(plan.package):
