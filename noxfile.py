@@ -38,7 +38,9 @@ def python_with_torch(session):
     install = ["-m", "pip", "install", "--no-compile", "-e", ".[test]", "numpy", *TORCH]
     session.run(python, *install, external=True, silent=True)
     # Importing is quicker than compiling all of torch's Python files, and caches those we use.
-    session.run(python, "-c", "import torch.utils.cpp_extension", external=True, silent=True)
+    session.env["PYTHONDONTWRITEBYTECODE"] = ""
+    warm = "import torch.utils.cpp_extension, setuptools.command.bdist_wheel"
+    session.run(python, "-c", warm, external=True, silent=True)
     return python
 
 
