@@ -14,7 +14,6 @@ from sagepatch.support.files import locked
 from sagepatch.support.progress import Progress
 
 CUTLASS_VERSION = "4.2.0.0"
-FIRST_CUDA_WITH_NVCC_WHEEL = 13
 
 
 @dataclass(frozen=True, kw_only=True)

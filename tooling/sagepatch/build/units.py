@@ -160,7 +160,8 @@ class ModulePlanner:
         is_cuda = shape.file.suffix == ".cu"
         threads = schedule.nvcc_threads(archs, files, setting.cores, setting.resources)
         flags = self._nvcc_flags(recipe, shape, threads) if is_cuda else recipe.cxx
-        if not is_cuda and self._listings[shape.file] > 1:
+        is_shared = not is_cuda and self._listings[shape.file] > 1
+        if is_shared and setting.options.uses(Technique.MERGE_UNITS):
             flags = self._shareable(recipe, reach, slimmed)
         if setting.options.uses(Technique.CHEAP_HOST_CODE):
             flags = with_cheap_host_code(flags, reach)
@@ -194,8 +195,6 @@ class ModulePlanner:
 
     def _shareable(self, recipe: _Recipe, reach: Reach, slimmed: Slimmed) -> tuple[str, ...]:
         """Flags for C++ that are the same in each extension, if they can be."""
-        if not self.setting.options.uses(Technique.MERGE_UNITS):
-            return recipe.cxx
         headers = self._slimmer.texts(slimmed.reached)
         return without_unseen_macros(recipe.cxx, recipe.switches, reach, headers)
 
@@ -216,9 +215,7 @@ class ModulePlanner:
     def _factory_support(self, recipe: _Recipe) -> Unit:
         """One for the whole build: it leaves out the flags that differ between extensions."""
         file = self._generate({"factories.cpp": FACTORY_SUPPORT.encode()}) / "factories.cpp"
-        text = Text(FACTORY_SUPPORT)
-        reach = Reach([text], [name for _, name in text.includes])
-        flags = self._shareable(recipe, reach, self._slimmer.slim(reach, Tier.FULL))
+        flags = self._shareable(recipe, *self._factory_headers)
         return Unit(
             keys=(),
             file=file,
@@ -229,6 +226,12 @@ class ModulePlanner:
             seconds=8,
             memory=10**9,
         )
+
+    @cached_property
+    def _factory_headers(self) -> tuple[Reach, Slimmed]:
+        text = Text(FACTORY_SUPPORT)
+        reach = Reach([text], [name for _, name in text.includes])
+        return reach, self._slimmer.slim(reach, Tier.FULL)
 
     def _shared_dirs(self) -> tuple[Path, ...]:
         headers, toolkit = self.setting.headers, self.setting.toolchain.cuda_include

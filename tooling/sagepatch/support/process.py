@@ -61,10 +61,10 @@ def run(
     stdin: bytes = b"",
 ) -> Finished:
     """Run a program to its end. A failure is returned, not raised; a missing program raises."""
-    words = tuple(os.fspath(word) for word in argv)
-    # Files, not pipes: a daemon that the program leaves behind would hold a pipe open for ever.
     from tempfile import TemporaryFile  # Not at the top: apply starts quicker without it.
 
+    words = tuple(os.fspath(word) for word in argv)
+    # Files, not pipes: a daemon that the program leaves behind would hold a pipe open for ever.
     with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
         given.write(stdin)
         given.seek(0)
