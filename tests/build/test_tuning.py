@@ -1,4 +1,5 @@
 import importlib.util
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from sagepatch.build.plan import Tier, Unit
 from sagepatch.build.scan import Reach, Scanner, Text
-from sagepatch.build.tuning import merge, schedule, slim_rules
+from sagepatch.build.tuning import merge, schedule, slim_methods, slim_rules
 from sagepatch.build.tuning.cheap_host import with_cheap_host_code
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.sharing import own_switches, without_unseen_macros
@@ -18,6 +19,7 @@ from sagepatch.errors import BadInput
 from sagepatch.machine.resources import Resources
 
 GB = 10**9
+INCLUDE = Path(importlib.util.find_spec("torch").origin).parent / "include"
 API = "torch/csrc/api/include/torch"
 UNIT = Unit(
     keys=("e:a.cu",),
@@ -38,8 +40,7 @@ def reach_of(code):
 
 @pytest.fixture(scope="module")
 def slim(tmp_path_factory):
-    torch = Path(importlib.util.find_spec("torch").origin).parent
-    slimmer = Slimmer(torch / "include", Scanner(), tmp_path_factory.mktemp("n") / "notes")
+    slimmer = Slimmer(INCLUDE, Scanner(), tmp_path_factory.mktemp("n") / "notes")
     return lambda code, tier=Tier.LEAN: slimmer.slim(
         reach_of(f"#include <torch/extension.h>\n{code}"), tier
     )
@@ -81,8 +82,57 @@ def test_a_factory_is_torchs_own_or_cannot_be_called(slim):
     assert "void zeros(struct SagepatchLeftOut*) = delete;" in factories
 
 
+def test_only_methods_that_something_calls_keep_their_bodies(slim):
+    body = slim("t.cumsum(0);").stand_ins[slim_methods.BODY]
+    assert "Tensor::cumsum(" in body
+    assert "Tensor::mul(" in body  # For torch's own operator*.
+    assert "Tensor::cumprod(" not in body
+    assert " cumprod(int64_t dim" in body
+    assert slim_methods.BODY not in slim("at::_ops::cumprod::call(t, 0, {});").stand_ins
+
+
+def test_every_method_gets_the_header_of_its_operator():
+    body, operators = (Text.read(INCLUDE / x) for x in (slim_methods.BODY, slim_methods.OPERATORS))
+    home = {
+        struct: header
+        for _, header in operators.includes
+        for struct in re.findall(r"struct TORCH_API (\w+)", (INCLUDE / header).read_text())
+    }
+    cutter = slim_methods.MethodCutter(body, operators)
+    methods = sorted(set(re.findall(r"^inline .*\bTensor::(\w+)\(", body.raw, re.M)))
+    assert len(methods) > 500
+    for start in range(60):
+        cut = cutter.stand_ins(reach_of(" ".join(methods[start::60])), [])
+        needed = {home[x] for x in re.findall(r"at::_ops::(\w+)", cut[slim_methods.BODY])}
+        assert needed <= {name for _, name in Text(cut[slim_methods.OPERATORS]).includes}
+
+
+@pytest.mark.parametrize(
+    ("code", "left_out"),
+    [
+        ("", {"cuda/pipeline", "thrust/complex.h"}),
+        ("at::cuda::f(); c10::cuda::g();", {"cuda/pipeline", "thrust/complex.h"}),
+        ("c10::complex<float> z;", {"cuda/pipeline"}),
+        ("AT_DISPATCH_COMPLEX_TYPES(a, b, c);", {"cuda/pipeline"}),
+        ("auto p = cuda::make_pipeline();", set()),
+        ("::cuda :: barrier<s> b;", set()),
+        ("using namespace cuda;", set()),
+        ("namespace c = ::cuda;", set()),
+        ("thrust::sort(a, b);", set()),
+        ("#if CCCL_VERSION > 1\n#endif", set()),
+        ("#include <cub/cub.cuh>", set()),
+        ("#include <cooperative_groups.h>", set()),
+        ("#include <cuda/std/climits>", set()),
+    ],
+)
+def test_cccl_is_left_out_only_where_nothing_could_need_it(slim, code, left_out):
+    stand_ins = slim(f"#include <cuda/pipeline>\n{code}").stand_ins
+    assert {name for name in stand_ins if name.startswith(("cuda/", "thrust/"))} == left_out
+
+
 def test_the_safe_tier_keeps_all_of_aten(slim):
     slimmed = slim("", Tier.SAFE)
+    assert not {slim_methods.BODY, "thrust/complex.h"} & slimmed.stand_ins.keys()
     assert "ATen/ops/cumsum.h" in slimmed.reached
     assert f"{API}/nn.h" not in slimmed.reached
 

@@ -99,6 +99,11 @@ class Text:
         return frozenset(_WORD.findall(INCLUDE.sub("", self.code)))
 
     @cached_property
+    def methods(self) -> frozenset[str]:
+        """The methods that it may call. Comments count, which is quicker than finding them."""
+        return frozenset(_METHOD.findall(self.raw))
+
+    @cached_property
     def names(self) -> frozenset[str]:
         """Its words, each ``a::b``, ``.m()`` for a method and ``f()`` for a free function.
 

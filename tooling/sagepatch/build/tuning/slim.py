@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,12 @@ from sagepatch.build.headers import API
 from sagepatch.build.plan import Tier
 from sagepatch.build.records import load_record, save_record
 from sagepatch.build.scan import Reach, Scanner, Text
+from sagepatch.build.tuning import slim_cccl, slim_methods
 from sagepatch.build.tuning import slim_rules as rules
 
 _CASTER = re.compile(r"\b(?:struct|class)\s+(?:\w+\s+)?type_caster<|PYBIND11_DECLARE_HOLDER_TYPE\(")
 _TORCH_MACROS = ("TORCH_", "C10_", "AT_", "CAFFE", "HAS_", "LOG", "CHECK")
+_MAY_CALL_METHODS = ("ATen/", "torch/")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,26 @@ class Slimmer:
                 if not rules.is_cut(header, tier) and any(rules.is_cut(x, tier) for x in includes):
                     names |= self._real(header).names
             if len(names) == before:
+                if tier is Tier.LEAN:
+                    stand_ins |= self._inner_cuts(unit, reached.keys())
                 return Slimmed(tier, frozenset(reached), stand_ins)
+
+    def _inner_cuts(self, unit: Reach, reached: Set[str]) -> dict[str, str]:
+        """Stand-ins that leave the list of the unit's other headers as it is."""
+        complex_headers = self.texts(name for name in reached if "complex" in name)
+        cuts = slim_cccl.stand_ins(unit, reached, complex_headers)
+        if {slim_methods.BODY, slim_methods.OPERATORS} <= reached:
+            callers = (
+                x for x in reached if x.startswith(_MAY_CALL_METHODS) and x != slim_methods.BODY
+            )
+            cuts |= self._method_cutter.stand_ins(unit, self.texts(callers))
+        return cuts
+
+    @cached_property
+    def _method_cutter(self) -> slim_methods.MethodCutter:
+        return slim_methods.MethodCutter(
+            self._real(slim_methods.BODY), self._real(slim_methods.OPERATORS)
+        )
 
     def _cutter(
         self, names: set[str], tier: Tier, stand_ins: dict[str, str]
@@ -128,7 +149,7 @@ class Slimmer:
 
     def _is_worth_reading(self, header: str) -> bool:
         is_leaf = header.endswith(("_ops.h", "_native.h")) and header.startswith(rules.OPERATORS)
-        return not (is_leaf or header == "ATen/MethodOperators.h") and bool(self._resolve(header))
+        return not (is_leaf or header == slim_methods.OPERATORS) and bool(self._resolve(header))
 
     def _resolve_in(self, header: str, quoted: bool, name: str) -> str:
         if quoted and (beside := self._scanner.find(name, [(self._root / header).parent])):
