@@ -130,6 +130,16 @@ def test_split_and_shared_files_link_into_modules_that_import(cli, tmp_path):
     assert compiled == ["both.cpp", "long.cu", "long.cu", "plain.cpp", "plain.cpp"]
     code = "import one, two; print(one.value, two.value)"
     assert run_with(report["wheel"], tmp_path / "site", code) == "13 10"
+    assert done(build(cli, folder, tmp_path / "out", "--arch=8.9", "-j2"))["compiled"] == []
+
+
+def test_merged_files_are_not_compiled_again(cli, tmp_path):
+    setup = """
+    setup(name="m", version="1", ext_modules=[CUDAExtension("m", ["k.cu", "l.cu", "m.cu"])])
+    """
+    folder = source(tmp_path / "s", setup, {"l.cu": kernel("l"), "m.cu": kernel("m")})
+    first, second = (done(build(cli, folder, tmp_path / "o", "--arch=8.9", "-j1")) for _ in "12")
+    assert (len(first["extensions"][0]["units"]), second["compiled"]) == (2, [])
 
 
 def test_device_code_links_across_files(cli, tmp_path):

@@ -55,11 +55,12 @@ def shape_kernel_files(
 
 def _split(path: Path, reach: Reach, most_parts: int) -> list[Shape]:
     texts = split_texts(reach.first, reach, most_parts) if most_parts > 1 else []
+    # No `#line 1 "name"`: nvcc lists that name as a dependency, which Ninja would never find.
     return [
         Shape(
             (path,),
             path.with_name(f"part{number}-{path.name}"),
-            f'#line 1 "{path.name}"\n'.encode() + text.encode("latin-1"),
+            text.encode("latin-1"),
             1 / len(texts),
         )
         for number, text in enumerate(texts, 1)
