@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from tests.build.helpers import ROOT, archs_of, done, fingerprint, linux_only, source
+from sagepatch.machine.interpreter import inspect_python
+from tests.build.helpers import ROOT, archs_of, done, fingerprint, linux_only, source, write
 
 pytestmark = pytest.mark.xdist_group("plan")
 
@@ -126,6 +129,19 @@ def test_a_python_without_torch_is_refused(cli, one_kernel, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     ran = cli("build", one_kernel, "--python", tmp_path)
     assert (ran.code, "[no-torch]" in ran.err) == (3, True)
+
+
+def test_a_torch_that_does_not_import_is_named_as_the_cause(cli, one_kernel, tmp_path, monkeypatch):
+    version = "__version__, cuda = '2.14.1+cu130', '13.0'"
+    write(tmp_path, {"torch/version.py": version, "torch/__init__.py": "raise OSError('no DLL')"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    ran = plan(cli, one_kernel, "--arch=8.9")
+    assert (ran.code, "no DLL [broken-torch]" in ran.err) == (3, True)
+
+
+def test_a_quick_look_at_torch_agrees_with_importing_it():
+    quick, full = (inspect_python(Path(sys.executable), quick=one).torch for one in (True, False))
+    assert quick == replace(full, archs=(), sees_gpu=False)
 
 
 def test_a_clone_of_cutlass_becomes_the_pinned_package(cli, tmp_path):

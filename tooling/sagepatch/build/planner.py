@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -18,7 +19,13 @@ from sagepatch.build.nvidia_wheels import Download
 from sagepatch.build.options import BuildOptions, Technique
 from sagepatch.build.plan import Plan
 from sagepatch.build.source import Workspace
-from sagepatch.build.toolchain import Toolchain, check_archs, choose_archs, choose_toolchain
+from sagepatch.build.toolchain import (
+    Toolchain,
+    check_archs,
+    choose_archs,
+    choose_toolchain,
+    require_torch,
+)
 from sagepatch.build.tuning import schedule
 from sagepatch.build.tuning.lessons import Lessons
 from sagepatch.build.tuning.object_cache import find_launcher
@@ -26,6 +33,7 @@ from sagepatch.build.units import ModulePlanner, Setting
 from sagepatch.build.windows.folders import path_warnings
 from sagepatch.build.windows.python_files import python_files
 from sagepatch.errors import BadInput
+from sagepatch.machine.interpreter import inspect_python
 from sagepatch.machine.resources import find_resources
 from sagepatch.support.files import cache_dir, locked
 from sagepatch.support.progress import SILENT, Progress
@@ -57,13 +65,15 @@ def make_plan(
     extra, resources = ExtraFlags.from_environment(), find_resources()
     cores = schedule.core_limit(options.jobs, resources)
     out = _out_folder(options, workspace)
-    declaration, selection = _read(options, workspace, toolchain, out, progress)
+    with ThreadPoolExecutor(1) as meanwhile:
+        headers = meanwhile.submit(share_headers, toolchain)
+        declaration, selection = _read(options, workspace, toolchain, out, progress)
     setting = Setting(
         options=options,
         workspace=workspace,
         toolchain=toolchain,
         declaration=declaration,
-        headers=share_headers(toolchain),
+        headers=headers.result(),
         python_include=_python_include(toolchain, progress),
         extra=extra,
         lessons=lessons,
@@ -109,8 +119,9 @@ def _read(
     try:
         declaration = read_declaration(workspace, toolchain, archs, out, progress)
         selection = select_extensions(declaration, archs)
-    except BadInput:
-        toolchain.check(needs_cuda=True)  # A fault of the machine is the likelier cause.
+    except BadInput:  # A fault of the machine is the likelier cause.
+        require_torch(inspect_python(toolchain.interpreter.executable))
+        toolchain.check(needs_cuda=True)
         raise
     if not selection.extensions:
         raise BadInput(

@@ -105,8 +105,7 @@ class Toolchain:
 
 def choose_toolchain(options: BuildOptions) -> Toolchain:
     interpreter = _inspect(find_python(options.python))
-    if interpreter.torch is None:
-        _stop_at_error(tuple(build_findings(interpreter, None, None)))
+    require_torch(interpreter)
     assert interpreter.torch is not None
     target = options.target or BuildTarget(name="host", platform=HOST_PLATFORM)
     cuda, toolkit, compiler = interpreter.torch.cuda, None, None
@@ -126,6 +125,11 @@ def choose_toolchain(options: BuildOptions) -> Toolchain:
         standard=_standard_of(interpreter.torch),
         findings=tuple(build_findings(interpreter, toolkit, compiler)),
     )
+
+
+def require_torch(interpreter: Interpreter) -> None:
+    if interpreter.torch is None:
+        _stop_at_error(tuple(build_findings(interpreter, None, None)))
 
 
 def choose_archs(options: BuildOptions) -> tuple[Arch, ...]:
@@ -197,12 +201,12 @@ def _standard_of(torch: Torch) -> int:
 
 
 def _inspect(python: Path) -> Interpreter:
-    """Importing torch takes seconds, so keep the answer while nothing is installed or removed."""
+    """The answer is kept while nothing is installed or removed."""
     path = build_cache("pythons", f"{short_hash(python, os.environ.get('PYTHONPATH'))}.json")
     record = load_record(path)
     if record and all(stamp(name) == then for name, then in record["stamps"].items()):
         return interpreter_from(record["interpreter"])
-    found = inspect_python(python)
+    found = inspect_python(python, quick=True)
     # A shim, as pyenv has, may lead to another Python next time.
     if found.torch and found.prefix in python.parents:
         watched = (python, found.site_packages, found.torch.root, found.torch.root / "version.py")

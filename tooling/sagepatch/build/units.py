@@ -159,7 +159,7 @@ class ModulePlanner:
         setting, archs, files = self.setting, len(recipe.extension.archs), len(self._kernel_seconds)
         is_cuda = shape.file.suffix == ".cu"
         threads = schedule.nvcc_threads(archs, files, setting.cores, setting.resources)
-        flags = self._nvcc_flags(recipe, shape, threads) if is_cuda else recipe.cxx
+        flags = self._nvcc_flags(recipe, threads) if is_cuda else recipe.cxx
         is_shared = not is_cuda and self._listings[shape.file] > 1
         if is_shared and setting.options.uses(Technique.MERGE_UNITS):
             flags = self._shareable(recipe, reach, slimmed)
@@ -198,12 +198,13 @@ class ModulePlanner:
         headers = self._slimmer.texts(slimmed.reached)
         return without_unseen_macros(recipe.cxx, recipe.switches, reach, headers)
 
-    def _nvcc_flags(self, recipe: _Recipe, shape: Shape, threads: int) -> tuple[str, ...]:
+    def _nvcc_flags(self, recipe: _Recipe, threads: int) -> tuple[str, ...]:
         setting = self.setting
         compress = setting.options.uses(Technique.COMPRESS)
-        has_idle_cores = setting.cores >= 2 * len(self._kernel_seconds) * threads
-        # Unlike nvcc's option of this name, ptxas's leaves the machine code as it is.
-        spread = has_idle_cores and shape.share == 1 and setting.options.uses(Technique.SPLIT_UNITS)
+        # ptxas runs last, when the shorter units have freed their cores. Unlike nvcc's option of
+        # this name, its own leaves the machine code as it is.
+        has_idle_cores = setting.cores > len(self._kernel_seconds) * threads
+        spread = has_idle_cores and setting.options.uses(Technique.SPLIT_UNITS)
         spread &= Version(setting.toolchain.nvcc_version or "0").major >= 13
         return (
             *recipe.nvcc,

@@ -8,6 +8,7 @@ import importlib.util
 import json
 import platform
 import re
+import runpy
 import sys
 import sysconfig
 from pathlib import Path
@@ -49,9 +50,24 @@ def describe_torch() -> dict[str, Any]:
     }
 
 
+def read_torch(root: Path) -> dict[str, Any] | None:
+    """What torch's files tell. Before 2.8 it has either C++ ABI, so it must be imported."""
+    try:
+        facts = runpy.run_path(str(root / "version.py"))
+        version = facts["__version__"]
+        if tuple(map(int, version.split(".")[:2])) < (2, 8):
+            return None
+        return {"version": version, "cuda": facts["cuda"], "root": str(root), "archs": []}
+    except Exception:
+        return None
+
+
 def main(request: Path, answer: Path) -> None:
-    report = describe_python()
-    if json.loads(request.read_bytes())["torch"] and importlib.util.find_spec("torch"):
+    report, asked = describe_python(), json.loads(request.read_bytes())
+    spec = importlib.util.find_spec("torch") if asked["torch"] else None
+    if spec and spec.origin and asked["quick"] and (read := read_torch(Path(spec.origin).parent)):
+        report["torch"] = read
+    elif spec:
         # A broken torch can end the process, so leave an answer behind first.
         answer.write_text(json.dumps({**report, "torch_error": ""}), encoding="ascii")
         try:

@@ -20,7 +20,7 @@ _HAS_TORCH = "import importlib.util as u, sys; sys.exit(u.find_spec('torch') is 
 
 @dataclass(frozen=True, kw_only=True)
 class Torch:
-    """A torch that imports."""
+    """An installed torch."""
 
     version: str
     """As torch gives it, such as ``2.14.1+cu130``."""
@@ -91,11 +91,16 @@ def find_python(choice: str | os.PathLike[str] | None = None) -> Path:
     return Path(found).absolute()  # Not resolve(): that would lead out of a virtual environment.
 
 
-def inspect_python(python: Path, *, with_torch: bool = True, timeout: float = 300) -> Interpreter:
-    """Describe an interpreter. A missing or broken torch is a fact here, not an error."""
-    report, finished = run_script(
-        python, "sagepatch.machine", "_probe.py", {"torch": with_torch}, timeout=timeout
-    )
+def inspect_python(
+    python: Path, *, with_torch: bool = True, timeout: float = 300, quick: bool = False
+) -> Interpreter:
+    """Describe an interpreter. A missing or broken torch is a fact here, not an error.
+
+    ``quick`` spares the seconds of importing torch, where it can. It then learns nothing of GPUs,
+    nor whether torch is broken.
+    """
+    asked = {"torch": with_torch, "quick": quick}
+    report, finished = run_script(python, "sagepatch.machine", "_probe.py", asked, timeout=timeout)
     if report is None:
         raise BadInput(
             f"{python} did not answer as Python 3.8 or later would.\n{finished.tail(5)}".strip(),
