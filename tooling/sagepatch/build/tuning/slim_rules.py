@@ -86,6 +86,8 @@ _FACTORY = re.compile(r"^inline at::Tensor (\w+)\(.*?^}\n", re.M | re.S)
 # Only this call ties a factory such as torch::empty to the heavy autograd headers.
 _WRAP = "at::Tensor sagepatch_make_variable(at::Tensor data, bool requires_grad)"
 FACTORY_SUPPORT = f"""\
+#undef AT_PER_OPERATOR_HEADERS
+#define AT_PER_OPERATOR_HEADERS
 #include <torch/csrc/autograd/variable.h>
 namespace torch {{
 C10_HIDDEN {_WRAP} {{
