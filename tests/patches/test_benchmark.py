@@ -1,0 +1,33 @@
+"""benchmarks/attention.py, with stand-in packages on the CPU."""
+
+import subprocess
+import sys
+
+from tests.build.helpers import ROOT, write
+
+NOTING = """
+from pathlib import Path
+def sageattn(q, k, v, is_causal):
+    Path(__file__).parents[1].joinpath(f"saw-{q.size(2)}-{q.size(3)}-{is_causal}").touch()
+"""
+
+
+def benchmark(*words):
+    command = [sys.executable, ROOT / "benchmarks" / "attention.py", *words]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_each_package_runs_every_case(tmp_path):
+    folders = [write(tmp_path / name, {"sageattention/__init__.py": NOTING}) for name in "ab"]
+    ran = benchmark(*folders, "--device=cpu", "--rounds=1", "--lengths", "8", "16")
+    assert ran.returncode == 0, ran.stderr
+    rows = [line.split() for line in ran.stdout.splitlines()[1:]]
+    cases = {f"saw-{tokens}-{size}-{causal}" for size, causal, tokens, *_ in rows}
+    assert len(cases) == 8
+    for folder in folders:
+        assert {path.name for path in folder.glob("saw-*")} == cases
+
+
+def test_a_folder_without_the_package_is_refused(tmp_path):
+    ran = benchmark(tmp_path, tmp_path)
+    assert (ran.returncode, "holds no sageattention package" in ran.stderr) == (2, True)
