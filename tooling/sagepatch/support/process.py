@@ -106,11 +106,9 @@ def _follow(output: IO[bytes], child: subprocess.Popen[bytes]) -> Iterator[bytes
     line = b""
     while True:
         has_ended = child.poll() is not None
-        while piece := output.readline():
-            line += piece
-            if line.endswith(b"\n"):
-                yield line
-                line = b""
+        # Not readline(): under Wine, it finds nothing more once it has met the end.
+        *whole, line = (line + output.read()).split(b"\n")
+        yield from (one + b"\n" for one in whole)
         if has_ended:
             yield from filter(None, [line])
             return
