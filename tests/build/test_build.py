@@ -205,7 +205,7 @@ def test_bench_compares_merged_kernels_with_the_stock_build(cli, tmp_path):
     folder = source(tmp_path, setup, files)
     report = done(cli("bench", folder, "--json", "--python", sys.executable, "--arch=9.0", "-j1"))
     assert any(job["source"].startswith("merged-") for job in report["sagepatch"]["jobs"])
-    assert {"no change", "one .py file changed"} <= set(report["warm"])
+    assert not any(report["warm"][case]["jobs"] for case in ("no change", "one .py file changed"))
     if report["stock"] is None:  # NVIDIA's compiler wheels lack a library that setup.py links.
         assert "cudart" in report["stock_failure"]
         return

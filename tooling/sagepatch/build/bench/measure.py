@@ -82,7 +82,7 @@ class _Sampler(threading.Thread):
         """A job is the outermost process that compiles a source file; 0 stands for none."""
         if child.pid not in self.jobs:
             words = child.cmdline() if child.name() not in _SHELLS else []
-            sources = [word for word in words if _SOURCE.match(word)]
+            sources = [word for word in words if _SOURCE.match(word) and "--dryrun" not in words]
             if not sources or not {"-c", "/c"} & set(words) or "CMakeC" in sources[-1]:
                 return 0
             self.jobs[child.pid] = TimedJob(PurePath(sources[-1]).name, now, now, 0)
