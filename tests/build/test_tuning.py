@@ -123,6 +123,12 @@ def test_every_method_gets_the_header_of_its_operator():
         ("#include <cub/cub.cuh>", set()),
         ("#include <cooperative_groups.h>", set()),
         ("#include <cuda/std/climits>", set()),
+        ("__global__ void k(int n) { assert(n); }", set()),
+        ('__host__ __device__ void f() { printf("a"); } __global__ void k();', set()),
+        ("__device__ float f(float x) { return sinf(x); } __global__ void k();", set()),
+        ("__device__ int count; __global__ void k();", set()),
+        ("static int count;", {"cuda/pipeline", "thrust/complex.h"}),
+        ("__global__ void k() {} void f() { assert(1); }", {"cuda/pipeline", "thrust/complex.h"}),
     ],
 )
 def test_cccl_is_left_out_only_where_nothing_could_need_it(slim, code, left_out):

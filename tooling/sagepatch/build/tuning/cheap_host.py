@@ -14,6 +14,7 @@ _COMPUTES = re.compile(
 )
 # The head of a function for the GPU alone, from the end of whatever stands before it.
 _DEVICE_HEAD = re.compile(r"[;{}](?![^;{}]*__host__)[^;{}]*?__(?:global|device)__[^;{}]*\{")
+_ANY_DEVICE_HEAD = re.compile(r"__(?:global|device)__[^;{}]*\{")
 _OPTIMISE = re.compile(r"-O[23]")
 
 
@@ -31,10 +32,21 @@ def lowered(flags: Sequence[str]) -> tuple[str, ...]:
 
 def host_code(code: str) -> str:
     """``code`` without the bodies of its GPU functions."""
-    code, parts, position = f";{code}", [], 0
-    while head := _DEVICE_HEAD.search(code, position):
+    return _apart(code, _DEVICE_HEAD)[0]
+
+
+def device_code(code: str) -> str:
+    """The bodies of the functions in ``code`` that can run on the GPU."""
+    return _apart(code, _ANY_DEVICE_HEAD)[1]
+
+
+def _apart(code: str, heads: re.Pattern[str]) -> tuple[str, str]:
+    """What lies outside the bodies that follow ``heads``, and what lies inside them."""
+    code, outside, inside, position = f";{code}", [], [], 0
+    while head := heads.search(code, position):
         if not (body := next(blocks(code, head.end() - 1), None)):
-            return code  # Conditions have unbalanced the braces.
-        parts.append(code[position : body[0]])
+            return code, code  # Conditions have unbalanced the braces.
+        outside.append(code[position : body[0]])
+        inside.append(code[body[0] : body[1]])
         position = body[1] - 1
-    return "".join([*parts, code[position:]])
+    return "".join([*outside, code[position:]]), "".join(inside)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Set
 
 from sagepatch.build.scan import Reach, Text
+from sagepatch.build.tuning.cheap_host import device_code
 
 _COMPLEX = "thrust/complex.h"
 # All that these declare is in the namespace cuda.
@@ -18,6 +19,10 @@ _BUILT_ON_CCCL = ("cuda/", "thrust/", "cub/", "cute/", "cutlass/", "cooperative_
 _PREFIXES = ("THRUST_", "CUB_", "CCCL_", "_CCCL", "_LIBCUDACXX", "__cccl", "NV_IF", "NV_DISPATCH")
 _NAMESPACE = re.compile(r"(?<![\w:])(?:::)?cuda\s*::|\bnamespace\s[\w\s=]*(?:::)?\bcuda\b")
 _FUNCTION = re.compile(r"\bthrust::(\w+)\(")
+# GPU code finds strings, tables and variables in a list of addresses that also holds CCCL's.
+_USES_AN_ADDRESS = re.compile(
+    r"\b(?:assert|\w*KERNEL_ASSERT\w*|printf|malloc|free|new|(?:sin|cos|tan|sincos)f?)\b"
+)
 
 
 def stand_ins(unit: Reach, reached: Set[str], complex_headers: Iterable[Text]) -> dict[str, str]:
@@ -25,6 +30,8 @@ def stand_ins(unit: Reach, reached: Set[str], complex_headers: Iterable[Text]) -
     included = {name for name in reached if name.startswith(_BUILT_ON_CCCL)}
     if not included or included - _OPTIONAL - {_COMPLEX} or _names_cccl(unit):
         return {}
+    if "__global__" in unit.words and any(map(_uses_an_address, unit)):
+        return {}  # The machine code would have other offsets into that list.
     cut = dict.fromkeys(included & _OPTIONAL, "#include <cassert>\n#include <cstdint>\n")
     if _COMPLEX in included and not any("complex" in word.lower() for word in unit.words):
         functions = sorted({name for one in complex_headers for name in _FUNCTION.findall(one.raw)})
@@ -35,6 +42,10 @@ def stand_ins(unit: Reach, reached: Set[str], complex_headers: Iterable[Text]) -
             + "}\n"
         )
     return cut
+
+
+def _uses_an_address(text: Text) -> bool:
+    return text.has_private_state or bool(_USES_AN_ADDRESS.search(device_code(text.code)))
 
 
 def _names_cccl(unit: Reach) -> bool:
