@@ -28,6 +28,9 @@ _INSTANTIATION = re.compile(
     r"(?<!\\\n)^template\s+(?![^;(]*__(?:global|device)__)\w[^;{}#\\]*\)\s*;", re.M
 )
 _BRACE = re.compile(r"[{}]")
+# The head of a function for the GPU alone, from the end of whatever stands before it.
+_DEVICE_HEAD = re.compile(r"[;{}](?![^;{}]*__host__)[^;{}]*?__(?:global|device)__[^;{}]*\{")
+_ANY_DEVICE_HEAD = re.compile(r"__(?:global|device)__[^;{}]*\{")
 _PRIVATE_STATE = re.compile(
     r"__constant__|__COUNTER__|\bstatic\s+(?!const|inline|__\w+)[^(){;=]*[;={]"
     r"|__(?:device|managed)__[^(){;=]*[;=]"
@@ -43,6 +46,18 @@ def blocks(code: str, start: int = 0) -> Iterator[tuple[int, int]]:
             depth += 1
         elif (depth := depth - 1) == 0:
             yield opened, brace.end()
+
+
+def _apart(code: str, heads: re.Pattern[str]) -> tuple[str, str]:
+    """What lies outside the bodies that follow ``heads``, and what lies inside them."""
+    code, outside, inside, position = f";{code}", [], [], 0
+    while head := heads.search(code, position):
+        if not (body := next(blocks(code, head.end() - 1), None)):
+            return code, code  # Conditions have unbalanced the braces.
+        outside.append(code[position : body[0]])
+        inside.append(code[body[0] : body[1]])
+        position = body[1] - 1
+    return "".join([*outside, code[position:]]), "".join(inside)
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -65,6 +80,16 @@ class Text:
     def code(self) -> str:
         """With blanks for comments and strings, so that all else keeps its place."""
         return _COMMENT_OR_STRING.sub(_blank, self.raw)
+
+    @cached_property
+    def host_code(self) -> str:
+        """Its code without the bodies of the functions that are for the GPU alone."""
+        return _apart(self.code, _DEVICE_HEAD)[0]
+
+    @cached_property
+    def device_code(self) -> str:
+        """The bodies of its functions that can run on the GPU."""
+        return _apart(self.code, _ANY_DEVICE_HEAD)[1]
 
     @cached_property
     def has_private_state(self) -> bool:

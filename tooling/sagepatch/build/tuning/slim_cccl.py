@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterable, Set
 
 from sagepatch.build.scan import Reach, Text
-from sagepatch.build.tuning.cheap_host import device_code
 
 _COMPLEX = "thrust/complex.h"
 # All that these declare is in the namespace cuda.
@@ -45,7 +44,7 @@ def stand_ins(unit: Reach, reached: Set[str], complex_headers: Iterable[Text]) -
 
 
 def _uses_an_address(text: Text) -> bool:
-    return text.has_private_state or bool(_USES_AN_ADDRESS.search(device_code(text.code)))
+    return text.has_private_state or bool(_USES_AN_ADDRESS.search(text.device_code))
 
 
 def _names_cccl(unit: Reach) -> bool:
