@@ -82,8 +82,9 @@ class _Sampler(threading.Thread):
         """A job is the outermost process that compiles a source file; 0 stands for none."""
         if child.pid not in self.jobs:
             words = child.cmdline() if child.name() not in _SHELLS else []
-            sources = [word for word in words if _SOURCE.match(word) and "--dryrun" not in words]
-            if not sources or not {"-c", "/c"} & set(words) or "CMakeC" in sources[-1]:
+            sources = [word for word in words if _SOURCE.match(word)]
+            compiles = {"-c", "/c"} & set(words) and "--dryrun" not in words
+            if not sources or not compiles or "CMakeC" in sources[-1]:
                 return 0
             self.jobs[child.pid] = TimedJob(PurePath(sources[-1]).name, now, now, 0)
         return child.pid
