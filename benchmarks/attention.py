@@ -6,7 +6,7 @@ Each is a folder that holds a ``sageattention`` package, as ``pip install --no-d
 leaves it. Run this with a Python that has torch; it needs nothing of sagepatch.
 
 A GPU slows down when it draws too much power, so one contestant's time depends on who ran before
-it. The order therefore turns with each round, and long calls get half a round to settle.
+it. In a round, each therefore runs twice, once after each of the others, and settles first.
 """
 
 from __future__ import annotations
@@ -25,8 +25,9 @@ from typing import Any, NamedTuple
 
 LENGTHS = (256, 512, 1024, 2048, 4096, 8192, 12288, 16384, 24576, 32768)
 LONG = 4096
-SHORT_ROUND, LONG_ROUND = 0.004, 0.08
+SHORT_TURN, LONG_TURN = 0.004, 0.08
 """Seconds. Short calls wait for the host, whose speed drifts, so they get many brief rounds."""
+ROUND = ("torch", "stock", "patched", "torch", "patched", "stock")
 
 
 class Case(NamedTuple):
@@ -70,13 +71,13 @@ def race(workers: dict[str, Executor], case: Case, rounds: int) -> dict[str, flo
         return workers[name].submit(seconds_per_call, name, case, calls, settle).result()
 
     is_long = case.shape[2] >= LONG
-    seconds = LONG_ROUND if is_long else SHORT_ROUND
+    seconds = LONG_TURN if is_long else SHORT_TURN
     calls = {name: max(1, round(seconds / timed(name, 2, 1))) for name in workers}
     times: dict[str, list[float]] = {name: [] for name in workers}
-    orders = itertools.cycle(itertools.permutations(workers))
-    for order in itertools.islice(orders, rounds if is_long else 3 * rounds):
-        for name in order:
-            times[name].append(timed(name, calls[name], max(1, calls[name] // 2)))
+    for _ in range(rounds if is_long else 3 * rounds):
+        turns = [(name, timed(name, calls[name], max(1, calls[name] // 2))) for name in ROUND]
+        for name, values in times.items():
+            values.append(statistics.fmean(took for who, took in turns if who == name))
     return {name: statistics.median(values) for name, values in times.items()}
 
 
@@ -93,7 +94,7 @@ def main() -> None:
     parser.add_argument("--lengths", type=int, nargs="+", default=LENGTHS)
     parser.add_argument("--batch", type=int, default=2)
     parser.add_argument("--heads", type=int, default=24)
-    parser.add_argument("--rounds", type=int, default=12, help="six cover every order once")
+    parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     args = parser.parse_args()
     spawn = multiprocessing.get_context("spawn")
