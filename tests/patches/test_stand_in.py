@@ -160,6 +160,35 @@ def test_a_long_call_with_little_work_goes_to_torch(
     assert len(calls) == kernel_calls
 
 
+@pytest.mark.parametrize(
+    ("heads", "tokens", "size", "causal", "kernels_win"),
+    [
+        (48, 4096, 128, False, False),
+        (48, 8192, 128, False, True),
+        (48, 8192, 128, True, False),
+        (48, 12288, 128, True, True),
+        (48, 8192, 64, False, False),
+        (48, 12288, 64, False, True),
+        (48, 12288, 64, True, False),
+        (48, 24576, 64, True, True),
+        (4, 8192, 128, False, False),
+        (4, 16384, 128, False, True),
+        (4, 16384, 128, True, False),
+        (4, 24576, 128, True, True),
+        (4, 16384, 64, False, False),
+        (4, 32768, 64, False, True),
+        (4, 24576, 64, True, False),
+    ],
+)
+def test_a_shape_goes_to_whichever_was_faster_on_an_h200(
+    sage, monkeypatch, heads, tokens, size, causal, kernels_win
+):
+    monkeypatch.setattr(sage.short, "_look_up", lambda device: sage.short._AGAINST_CUDNN)
+    x = torch.empty(1, heads, tokens, size, dtype=torch.bfloat16, device="meta")
+    attend = sage.short.to_torch(lambda q, k, v, **options: "kernels")
+    assert isinstance(attend(x, x, x, is_causal=causal), str) == kernels_win
+
+
 def test_a_gpu_that_was_not_measured_has_no_threshold(sage, attend, calls):
     sage.short.to_torch(attend)(*tensors(tokens=1))
     assert len(calls) == 1
