@@ -15,9 +15,11 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import itertools
+import math
 import multiprocessing
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import lru_cache, partial
@@ -30,6 +32,9 @@ import torch
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tooling/sagepatch/selftest"))
 from worker import packages, speed, timing
 
+sdpa = torch.nn.functional.scaled_dot_product_attention
+
+PACKAGE = "sageattention"
 LENGTHS = (256, 512, 1024, 2048, 4096, 8192, 12288, 16384, 24576, 32768)
 # Batch, heads, queries, keys and head size.
 MODELS = {
@@ -44,6 +49,8 @@ PATHS = {
     "fp16": "sageattn_qk_int8_pv_fp16_cuda",
     "triton": "sageattn_qk_int8_pv_fp16_triton",
 }
+# Tokens before heads, heads before tokens, and the first passed as the second by a transposed view.
+LAYOUTS = ("NHD", "HND", "view")
 LONG = 4096
 SHORT_TURN_MS = 4
 LONG_TURN_MS = 60
@@ -54,10 +61,12 @@ class Case(NamedTuple):
     device: str
     shape: tuple[int, ...]
     causal: bool = False
+    layout: str = "view"
 
 
 class Contestant(NamedTuple):
-    """``path`` is torch, comfy-kitchen, default (sageattn as it comes), or a key of PATHS."""
+    """``path`` is torch, torch-contiguous, comfy-kitchen, default (sageattn as it comes), or a
+    key of PATHS."""
 
     package: str
     path: str
@@ -74,23 +83,44 @@ def use_folder(folder: Path) -> None:
 def inputs(case: Case) -> list[Any]:
     torch.cuda.empty_cache()  # The processes share one GPU's memory.
     torch.manual_seed(0)
-    return timing.random_inputs(case.shape, torch.bfloat16, case.device)
+    views = timing.random_inputs(case.shape, torch.bfloat16, case.device)
+    if case.layout == "NHD":
+        return [view.transpose(1, 2) for view in views]
+    if case.layout == "HND":
+        return [view.contiguous() for view in views]
+    return views
+
+
+def torch_on_tokens_first(q: Any, k: Any, v: Any, is_causal: bool) -> Any:
+    out = sdpa(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2), is_causal=is_causal)
+    return out.transpose(1, 2)
+
+
+def torch_contiguous(q: Any, k: Any, v: Any, is_causal: bool) -> Any:
+    """Torch lays its output out as Q is, so after a view this copies."""
+    return sdpa(q, k, v, is_causal=is_causal).contiguous()
 
 
 def make_call(path: str, case: Case) -> Any:
     if path == "comfy-kitchen":
         return partial(speed.comfy_kitchen_attention(), *inputs(case))
+    return partial(function_for(path, case.layout), *inputs(case), is_causal=case.causal)
+
+
+def function_for(path: str, layout: str) -> Any:
+    if path == "torch-contiguous":
+        return torch_contiguous
+    if path == "torch" and layout == "NHD":
+        return torch_on_tokens_first
     if path == "torch":
-        function = torch.nn.functional.scaled_dot_product_attention
-    elif path == "default":
-        function = packages.entry_point(
-            "sageattention", "sageattn", strict=False, short_to_torch=True
-        )
+        return sdpa
+    if path == "default":
+        function = packages.entry_point(PACKAGE, "sageattn", strict=False, short_to_torch=True)
     else:
-        function = packages.entry_point(
-            "sageattention", PATHS[path], strict=True, short_to_torch=False
-        )
-    return partial(function, *inputs(case), is_causal=case.causal)
+        function = packages.entry_point(PACKAGE, PATHS[path], strict=True, short_to_torch=False)
+    if layout == "NHD":
+        return partial(function, tensor_layout="NHD")
+    return function
 
 
 def warm_up(path: str, case: Case) -> str | None:
@@ -161,28 +191,38 @@ class Bench:
         # Short calls wait for the host, whose speed drifts, so they get many brief rounds.
         return timing.race(timers, 3 * self.args.rounds, SHORT_TURN_MS)
 
-    def race_lengths(self, contestants: list[Contestant]) -> Any:
-        """Yield the start of a row, and the contestants' times in their order."""
+    def cases(self) -> Iterator[tuple[str, Case]]:
+        """Yield the start of each row of the lengths, and its case."""
         args = self.args
-        for size, causal, length in itertools.product((128, 64), (False, True), args.lengths):
-            case = Case(args.device, (args.batch, args.heads, length, length, size), causal)
-            times = self.race(contestants, case)
-            if len(times) == len(set(contestants)):
-                yield f"{size:4} {causal!s:6} {length:6}", [times[who] for who in contestants]
+        causal_or_not = (False,) if args.keys else (False, True)
+        grid = itertools.product(args.layouts, args.sizes, causal_or_not, args.lengths)
+        for layout, size, causal, length in grid:
+            shape = (args.batch, args.heads, length, args.keys or length, size)
+            row = f"{size:4} {causal!s:6} {length:6}"
+            yield row, Case(args.device, shape, causal, layout)
 
     def lengths(self) -> None:
-        print("size causal tokens  torch-ms stock/torch patched/torch stock/patched")
-        both = [Contestant(self.first, "default"), Contestant(self.last, "default")]
-        for row, (plain, stock, ours) in self.race_lengths([self.torch, *both]):
+        print("size causal tokens  torch-ms stock/torch patched/torch stock/patched layout")
+        ways = [self.torch, Contestant(self.first, "default"), Contestant(self.last, "default")]
+        for row, case in self.cases():
+            times = self.race(ways, case)
+            plain, stock, ours = (times.get(who, math.nan) for who in ways)
             ratios = f"{stock / plain:11.3f} {ours / plain:13.3f} {stock / ours:13.3f}"
-            print(f"{row} {plain:9.4f} {ratios}", flush=True)
+            print(f"{row} {plain:9.4f} {ratios} {case.layout}", flush=True)
 
     def choice(self) -> None:
-        print("size causal tokens  torch-ms kernels-ms sageattn-ms sageattn/faster")
-        ways = [Contestant(self.last, "kernels"), Contestant(self.last, "default")]
-        for row, (plain, kernels, chosen) in self.race_lengths([self.torch, *ways]):
-            times = f"{plain:9.4f} {kernels:10.4f} {chosen:11.4f}"
-            print(f"{row} {times} {chosen / min(plain, kernels):15.3f}", flush=True)
+        print("size causal tokens  torch-ms kernels-ms sageattn-ms    over-faster with-copy layout")
+        ways = [self.torch, Contestant(self.last, "kernels"), Contestant(self.last, "default")]
+        with_copy = Contestant(self.last, "torch-contiguous")
+        for row, case in self.cases():
+            rivals = [with_copy] if case.layout == "view" else []
+            times = self.race(ways + rivals, case)
+            plain, kernels, chosen = (times.get(who, math.inf) for who in ways)
+            over_faster = chosen / min(plain, kernels)
+            over_copy = chosen / min(times.get(with_copy, plain), kernels)
+            figures = f"{plain:9.4f} {kernels:10.4f} {chosen:11.4f}"
+            ratios = f"{over_faster:14.3f} {over_copy:9.3f}"
+            print(f"{row} {figures} {ratios} {case.layout}", flush=True)
 
     def models(self) -> None:
         rivals = [self.torch]
@@ -248,7 +288,7 @@ def model_or_shape(text: str) -> str:
 
 
 def package_folder(text: str) -> Path:
-    if not Path(text, "sageattention").is_dir():
+    if not Path(text, PACKAGE).is_dir():
         raise argparse.ArgumentTypeError(f"{text} holds no sageattention package")
     return Path(text).resolve()
 
@@ -263,6 +303,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--lengths", type=int, nargs="+", default=LENGTHS)
     add("--batch", type=int, default=2, help="for the lengths")
     add("--heads", type=int, default=24, help="for the lengths")
+    add("--sizes", type=int, nargs="+", default=(128, 64), help="head sizes, for the lengths")
+    add("--keys", type=int, help="make the lengths cross attention to so many keys")
+    add("--layouts", choices=LAYOUTS, nargs="+", default=["view"], help="for the lengths")
     add(
         "--models",
         type=model_or_shape,

@@ -28,6 +28,27 @@ def test_each_package_runs_every_case(tmp_path):
         assert {path.name for path in folder.glob("saw-*")} == cases
 
 
+LAYING_OUT = """
+from pathlib import Path
+def sageattn(q, k, v, is_causal, tensor_layout="HND"):
+    seen = f"saw {tensor_layout} {tuple(q.shape)} {tuple(k.shape)} {q.is_contiguous()}"
+    Path(__file__).parents[1].joinpath(seen).touch()
+"""
+
+
+def test_each_layout_reaches_the_package_as_callers_pass_it(tmp_path):
+    write(tmp_path, {"sageattention/__init__.py": LAYING_OUT})
+    shape = ["--lengths=8", "--keys=4", "--sizes=16", "--device=cpu", "--rounds=1"]
+    ran = benchmark(tmp_path, *shape, "--table=choice", "--layouts", "NHD", "HND", "view")
+    assert ran.returncode == 0, ran.stderr
+    assert [line.split()[-1] for line in ran.stdout.splitlines()[1:]] == ["NHD", "HND", "view"]
+    assert {path.name for path in tmp_path.glob("saw *")} == {
+        "saw NHD (2, 8, 24, 16) (2, 4, 24, 16) True",
+        "saw HND (2, 24, 8, 16) (2, 24, 4, 16) True",
+        "saw HND (2, 24, 8, 16) (2, 24, 4, 16) False",
+    }
+
+
 def test_a_folder_without_the_package_is_refused(tmp_path):
     ran = benchmark(tmp_path, tmp_path)
     assert (ran.returncode, "holds no sageattention package" in ran.stderr) == (2, True)
