@@ -2,16 +2,16 @@
 
 import pytest
 
-from tests.guard.runtime.helpers import tensors, torch
+from tests.guard.runtime.helpers import sdpa, tensors, torch
 
 GPU = torch.device("cuda", 0)
-ALWAYS = ((0, 0, 0),) * 4
+ALWAYS = ((128, (0, 0, 0), (0, 0, 0)),)
 
 
-def measured(queries=10, keys=20, scores=30):
+def measured(queries=10, keys=20, scores=30, sizes=(64, 128)):
     limit = {"causal": False, "queries": queries, "keys": keys, "scores": scores}
     never = {"causal": True, "queries": None, "keys": None, "scores": None}
-    return [{"head_size": size, **item} for size in (64, 128) for item in (limit, never)]
+    return [{"head_size": size, **item} for size in sizes for item in (limit, never)]
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def calibration(sage, monkeypatch):
 def test_a_record_holds_only_for_its_gpu_and_torch(calibration, monkeypatch):
     assert calibration.limits(GPU) == ALWAYS
     calibration.save(GPU, measured())
-    assert calibration.limits(GPU) == ((20, 10, 30), None, (20, 10, 30), None)
+    assert calibration.limits(GPU) == ((64, (20, 10, 30), None), (128, (20, 10, 30), None))
     changes = [(torch, "__version__", "9.0"), (torch.cuda, "get_device_name", lambda gpu: "A100")]
     for change in changes:
         with monkeypatch.context() as patch:
@@ -44,6 +44,8 @@ def test_a_record_holds_only_for_its_gpu_and_torch(calibration, monkeypatch):
         lambda text: "[" * 90_000,
         lambda text: '{"limits": [1]}',
         lambda text: text.replace("128", "96"),
+        lambda text: text.replace(": 128", ': "128"'),
+        lambda text: text.replace("true", "false"),
         lambda text: text.replace(": 30", ": NaN"),
         lambda text: text.replace(": 30", ': "30"'),
         lambda text: text.replace(": 30", ": -30"),
@@ -59,7 +61,7 @@ def test_a_damaged_record_means_the_defaults(calibration, damage):
 def test_a_record_that_an_editor_saved_still_counts(calibration, encoding):
     path = calibration.save(GPU, measured())
     path.write_text(path.read_text(), encoding, newline="\r\n")
-    assert calibration.limits(GPU)[0] == (20, 10, 30)
+    assert calibration.limits(GPU)[0] == (64, (20, 10, 30), None)
 
 
 @pytest.mark.parametrize(
@@ -82,3 +84,30 @@ def test_sageattn_follows_the_record(
     monkeypatch.setattr(calibration, "limits", lambda device: limits)
     sage.sageattn(*tensors(1, 1, tokens=queries, keys=keys), is_causal=causal)
     assert bool(calls) == on_kernels
+
+
+@pytest.mark.parametrize(
+    ("sizes", "size", "row"),
+    [
+        *[((128, 32, 256, 96, 64, 192), size, 32) for size in (8, 32)],
+        *[((128, 32, 256, 96, 64, 192), size, 64) for size in (40, 64)],
+        *[((128, 32, 256, 96, 64, 192), size, 96) for size in (72, 80, 96)],
+        ((128, 32, 256, 96, 64, 192), 120, 128),
+        ((128, 32, 256, 96, 64, 192), 160, 192),
+        ((128, 32, 256, 96, 64, 192), 256, 256),
+        ((64, 128), 32, 64),
+        ((64, 128), 160, 128),
+    ],
+)
+def test_a_head_size_follows_the_next_measured_one(
+    sage, calibration, monkeypatch, sizes, size, row
+):
+    """The kernels win from as many tokens as the row has channels."""
+    rows = [measured(queries=each, keys=0, scores=0, sizes=[each]) for each in sizes]
+    calibration.save(GPU, [item for pair in rows for item in pair])
+    limits = calibration.limits(GPU)
+    monkeypatch.setattr(calibration, "limits", lambda device: limits)
+    attend = sage.short.to_torch(lambda q, k, v, **options: "kernels")
+    assert attend(*tensors(1, 1, tokens=row, size=size)) == "kernels"
+    short = tensors(1, 1, tokens=row - 1, size=size)
+    assert torch.equal(attend(*short), sdpa(*short))

@@ -12,6 +12,10 @@ pytestmark = pytest.mark.filterwarnings("error:SageAttention")
 MASK = torch.arange(144).reshape(12, 12) % 3 == 0
 
 
+def set_limit(sage, monkeypatch, limit):
+    monkeypatch.setattr(sage.calibration, "limits", lambda device: ((128, limit, limit),))
+
+
 @pytest.fixture
 def attend(sage):
     return sage.sageattn
@@ -20,7 +24,7 @@ def attend(sage):
 @pytest.fixture
 def attend_short(sage, attend, monkeypatch):
     """The kernels win from 16 tokens on."""
-    monkeypatch.setattr(sage.calibration, "limits", lambda device: ((8, 8, 0),) * 4)
+    set_limit(sage, monkeypatch, (8, 8, 0))
     return attend
 
 
@@ -77,6 +81,22 @@ def test_what_no_kernel_can_do_goes_to_torch_with_one_warning(sage, attend, call
 def test_a_mask_in_torchs_place_is_a_mask(attend_short):
     with pytest.warns(match="attn_mask"):
         assert_close(attend_short(*tensors(), MASK), exact(*tensors(), MASK)[0])
+
+
+@pytest.mark.parametrize("tokens_first", [False, True])
+@pytest.mark.parametrize("key_heads", [4, 2])
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("scale", [None, 0.1])
+def test_a_mask_is_honoured_with_any_other_argument(attend, tokens_first, key_heads, causal, scale):
+    qkv = tensors(key_heads=key_heads)
+    expected = exact(*qkv, MASK, causal, scale)[0]
+    layout = "HND"
+    if tokens_first:
+        qkv, expected, layout = [x.transpose(1, 2) for x in qkv], expected.transpose(1, 2), "NHD"
+    with pytest.warns(match="attn_mask"):
+        out = attend(*qkv, tensor_layout=layout, attn_mask=MASK, is_causal=causal, scale=scale)
+    assert out.is_contiguous()
+    assert_close(out, expected)
 
 
 def test_gradients_flow_only_when_wanted(attend, calls):
@@ -161,7 +181,7 @@ def test_a_long_call_with_little_work_goes_to_torch(
 ):
     q, k, v = tensors(batch=batch, tokens=16)
     scores = 2 * q.size(1) * 16 * 16
-    monkeypatch.setattr(sage.calibration, "limits", lambda device: ((8, 8, scores),) * 4)
+    set_limit(sage, monkeypatch, (8, 8, scores))
     assert_close(attend_short(q, k, v), exact(q, k, v)[0])
     assert len(calls) == kernel_calls
 
@@ -204,6 +224,25 @@ def test_a_short_call_is_laid_out_as_the_kernels_do(sage, attend_short, monkeypa
     assert attend_short(q.transpose(1, 2), k, v).is_contiguous()
     assert attend_short(q, k, v).data_ptr() == q.data_ptr()
     assert attend_short(q.transpose(1, 2), k, v, "NHD").is_contiguous()
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("channels", [slice(None), slice(12), slice(5), slice(None, None, 2)])
+def test_a_large_copy_keeps_every_bit(sage, monkeypatch, dtype, channels):
+    monkeypatch.setattr(sage.fallback, "_LARGE_COPY", 0)
+    generator = torch.Generator().manual_seed(0)
+    noise = torch.randint(256, (2, 5, 3, 16 * dtype.itemsize), generator=generator)
+    out = noise.to(torch.uint8).view(dtype).transpose(1, 2)[..., channels]
+    copy = sage.fallback.contiguous(out)
+    assert (copy.dtype, copy.is_contiguous()) == (dtype, True)
+    assert torch.equal(copy.view(torch.uint8), out.contiguous().view(torch.uint8))
+
+
+def test_a_large_copy_passes_gradients_on(sage, monkeypatch):
+    monkeypatch.setattr(sage.fallback, "_LARGE_COPY", 0)
+    q = tensors()[0].requires_grad_()
+    sage.fallback.contiguous(q.transpose(1, 2)).sum().backward()
+    assert q.grad.eq(1).all()
 
 
 def test_a_gpu_that_was_not_measured_has_no_threshold(sage, attend, calls):

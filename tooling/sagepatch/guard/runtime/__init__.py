@@ -4,7 +4,7 @@ This folder is copied into the package as ``_guard``. It runs in the user's Pyth
 and imports nothing of sagepatch.
 """
 
-VERSION = 1
+VERSION = 2
 """Raise this with each release that changes a file here. An older guard never replaces it."""
 
 PACKAGE = __name__.rpartition(".")[0]

@@ -20,30 +20,28 @@ Limit = Optional[tuple[int, int, int]]  # noqa: UP045 (evaluated, on Python 3.9 
 """What one query and one key cost to prepare, counted in scores, and the scores that a call needs
 to repay its launches. None if torch always wins."""
 
-_KINDS = ((64, False), (64, True), (128, False), (128, True))
-"""Head size and causality, in the order of the limits."""
+Limits = tuple[tuple[int, Limit, Limit], ...]
+"""For each head size, from the smallest up: that size, its plain limit and its causal limit. A
+row also serves the sizes below it, and the last row those above."""
 
-_ALWAYS: tuple[Limit, ...] = ((0, 0, 0),) * 4
-_NEVER: tuple[Limit, ...] = (None,) * 4
+_ALWAYS: Limits = ((128, (0, 0, 0), (0, 0, 0)),)
+_NEVER: Limits = ((128, None, None),)
 _MEASURED_CHIPS = ("H100", "H200")
-_AGAINST_CUDNN: tuple[Limit, ...] = (
-    (3072, 3072, 2 << 30),
-    (6144, 6144, 4 << 30),
-    (2560, 2560, 1 << 30),
-    (4096, 4096, 2 << 30),
+_AGAINST_CUDNN: Limits = (
+    (64, (3072, 3072, 2 << 30), (6144, 6144, 4 << 30)),
+    (128, (2560, 2560, 1 << 30), (4096, 4096, 2 << 30)),
 )
-_AGAINST_FLASH: tuple[Limit, ...] = (
-    (3072, 3072, 3 << 29),
-    (3072, 3072, 3 << 29),
-    (2048, 2048, 3 << 28),
-    (3072, 3072, 3 << 29),
+_AGAINST_FLASH: Limits = (
+    (64, (3072, 3072, 3 << 29), (3072, 3072, 3 << 29)),
+    (128, (2048, 2048, 3 << 28), (3072, 3072, 3 << 29)),
 )
+_SIZES_IN_EVERY_RECORD = {64, 128}
 _CUDNN_BACKEND = 3
 _MAX_RECORD_BYTES = 100_000
 
 
 @cache
-def limits(device: torch.device) -> tuple[Limit, ...]:
+def limits(device: torch.device) -> Limits:
     if device.type != "cuda":
         return _ALWAYS
     try:
@@ -101,7 +99,7 @@ def _name_of(device: torch.device) -> str:
     return str(torch.cuda.get_device_name(device))
 
 
-def _parse(measured: list[dict[str, Any]]) -> tuple[Limit, ...]:
+def _parse(measured: list[dict[str, Any]]) -> Limits:
     found: dict[tuple[int, bool], Limit] = {}
     for item in measured:
         kind = (item["head_size"], item["causal"])
@@ -113,10 +111,11 @@ def _parse(measured: list[dict[str, Any]]) -> tuple[Limit, ...]:
             found[kind] = limit
         else:
             raise ValueError(f"A limit needs three whole numbers, not {limit}.")
-    return tuple(found[kind] for kind in _KINDS)
+    sizes = _SIZES_IN_EVERY_RECORD | {size for size, _ in found}
+    return tuple((size, found[size, False], found[size, True]) for size in sorted(sizes))
 
 
-def _defaults(device: torch.device) -> tuple[Limit, ...]:
+def _defaults(device: torch.device) -> Limits:
     words = _name_of(device).split()
     if not any(chip in words for chip in _MEASURED_CHIPS):
         return _ALWAYS

@@ -15,6 +15,8 @@ from . import PACKAGE, settings
 sdpa = torch._C._nn.scaled_dot_product_attention
 
 _SCORES_AT_ONCE = 2**26
+# A smaller copy takes the GPU less time than the host needs to launch it.
+_LARGE_COPY = 2**21
 _warned: set[str] = set()
 
 
@@ -68,12 +70,24 @@ def attend(q: Tensor, k: Tensor, v: Tensor, options: dict[str, Any], dropout_p: 
     out = sdpa(q, k, v, mask, dropout_p, causal, scale=scale)
     if tokens_first:
         out = out.transpose(-3, -2)
-    out = out.contiguous()  # Callers may view() the kernels' output.
+    out = contiguous(out)
     if not options.get("return_lse"):
         return out
     if scale is None:
         scale = q.size(-1) ** -0.5
     return out, _log_sum_exp(q, k, mask, causal, scale)
+
+
+def contiguous(out: Tensor) -> Tensor:
+    """Torch lays its output out as Q is. The kernels' is contiguous, and callers view() it."""
+    if out.is_contiguous():
+        return out
+    if torch.compiler.is_compiling() or out.requires_grad or out.numel() < _LARGE_COPY:
+        return out.contiguous()
+    if out.stride(-1) != 1 or out.size(-1) % 8 != 0:
+        return out.contiguous()
+    # Torch's copy pays for each element, so give it fewer and wider ones.
+    return out.view(torch.int64).contiguous().view(out.dtype)
 
 
 def attend_packed(q: Tensor, k: Tensor, v: Tensor, options: dict[str, Any]) -> Tensor:

@@ -21,7 +21,7 @@ _GPUS = {
 _FIRST_WITH_INT8 = 75
 _FIRST_WITH_BFLOAT16 = 80
 _HALVES = (torch.float16, torch.bfloat16)
-_LARGEST_HEAD = 256
+LARGEST_HEAD = 256
 # The kernels hide a key by scoring it -5e6 before scaling, which fails as the scale nears zero.
 _SMALLEST_SCALE = 1e-4
 
@@ -66,8 +66,8 @@ def _in_shapes(q: Tensor, k: Tensor, v: Tensor, options: dict[str, Any]) -> str 
     q_shape, k_shape = q.shape, k.shape
     if q.numel() == 0 or k.numel() == 0:
         return "empty tensors"
-    if q_shape[3] > _LARGEST_HEAD:
-        return f"head sizes above {_LARGEST_HEAD}"
+    if q_shape[3] > LARGEST_HEAD:
+        return f"head sizes above {LARGEST_HEAD}"
     if k_shape != v.shape or q_shape[0] != k_shape[0] or q_shape[3] != k_shape[3]:
         return "unequal batch or head sizes"
     if q_shape[heads] % k_shape[heads] != 0:

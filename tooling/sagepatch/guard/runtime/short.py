@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from . import arguments, calibration, settings
-from .fallback import sdpa
+from .fallback import contiguous, report, sdpa
+from .obstacles import LARGEST_HEAD
 
 _HALVES = (torch.float16, torch.bfloat16)
 
@@ -37,11 +38,11 @@ def to_torch(guarded: Callable[..., Any]) -> Callable[..., Any]:
         **others: Any,
     ) -> Any:
         needs_binding = rest or q is None or k is None or v is None
-        is_unusual = needs_binding or others or return_lse or dropout_p or attn_mask is not None
+        is_unusual = needs_binding or others or return_lse or dropout_p
         has_one_scale = scale is None or sm_scale is None
         if not is_unusual and has_one_scale and settings.short_to_torch and not settings.strict:
             given_scale = sm_scale if scale is None else scale
-            out = _if_short(q, k, v, tensor_layout, bool(is_causal), given_scale)
+            out = _if_short(q, k, v, tensor_layout, attn_mask, bool(is_causal), given_scale)
             if out is not None:
                 return out
         others.update(
@@ -61,13 +62,19 @@ def to_torch(guarded: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _if_short(
-    q: Tensor, k: Tensor, v: Tensor, layout: str | None, causal: bool, scale: float | None
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    layout: str | None,
+    mask: Tensor | None,
+    causal: bool,
+    scale: float | None,
 ) -> Tensor | None:
     """Return None for a long call, and for anything that needs a closer look."""
     if q.dtype not in _HALVES or q.is_nested:
         return None
     q_shape, k_shape = q.shape, k.shape
-    if len(q_shape) != 4 or len(k_shape) != 4 or q_shape[3] > 128:
+    if len(q_shape) != 4 or len(k_shape) != 4 or q_shape[3] > LARGEST_HEAD:
         return None
     tokens_first = layout == "NHD"
     if tokens_first:
@@ -78,7 +85,11 @@ def _if_short(
         _, key_heads, keys, _ = k_shape
     else:
         return None
-    if _kernels_win(_limit(q.device, size, causal), batch * heads, queries, keys):
+    if mask is not None:
+        if causal or heads > key_heads:
+            return None
+        report("attn_mask")  # No kernel takes it, at any length.
+    elif _kernels_win(_limit(q.device, size, causal), batch * heads, queries, keys):
         return None
 
     if tokens_first:
@@ -86,21 +97,21 @@ def _if_short(
     if heads > key_heads:
         out = sdpa(q, k, v, None, 0.0, causal, scale=scale, enable_gqa=True)
     elif scale is None:  # Torch parses a call without keywords sooner.
-        out = sdpa(q, k, v, None, 0.0, causal)
+        out = sdpa(q, k, v, mask, 0.0, causal)
     else:
-        out = sdpa(q, k, v, None, 0.0, causal, scale=scale)
+        out = sdpa(q, k, v, mask, 0.0, causal, scale=scale)
     if tokens_first:
         out = out.transpose(1, 2)
-    # Torch lays its output out as Q is. The kernels' is contiguous, and callers view() it.
-    return out.contiguous()
+    return contiguous(out)
 
 
 def _limit(device: torch.device, size: int, causal: bool) -> calibration.Limit:
-    limits: tuple[calibration.Limit, ...] = _limits(device)
-    small, small_causal, large, large_causal = limits
-    if size <= 64:
-        return small_causal if causal else small
-    return large_causal if causal else large
+    limits: calibration.Limits = _limits(device)
+    for row in limits:
+        if size <= row[0]:
+            break
+    _, when_plain, when_causal = row
+    return when_causal if causal else when_plain
 
 
 @torch.compiler.assume_constant_result  # torch.compile cannot see through the cache.
