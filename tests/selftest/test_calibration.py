@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from sagepatch.selftest.worker.break_even import NEVER, find_limits
+from sagepatch.selftest.worker.break_even import NEVER, find_limits, for_narrower_heads
 from tests.selftest import standins
 
 CALIBRATE = ("--device", "cpu", "--calibrate")
@@ -52,6 +52,26 @@ def test_the_limits_pick_nearly_the_faster_way_for_any_shape(seed):
             assert chosen <= 1.15 * min(kernel_ms, torch_ms), (heads, queries, keys)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_so_do_the_limits_for_heads_that_the_kernels_pad(seed):
+    time_shape = simulated_gpu(seed)
+    draw = random.Random(-seed).uniform
+    share = draw(0.55, 1.05)
+
+    def measured(shape):
+        return [took * draw(0.98, 1.02) for took in time_shape(shape)]
+
+    wide = find_limits(measured, 128, causal=False)
+    limits = for_narrower_heads(wide, measured, lambda shape: share * draw(0.98, 1.02), 128)
+    for heads, queries, keys in itertools.product((4, 24, 200), LENGTHS, (77, *LENGTHS)):
+        if keys <= queries:
+            kernel_ms, torch_ms = time_shape((1, heads, queries, keys, 128))
+            torch_ms *= share
+            on_kernels = limits != NEVER and picks_kernels(limits, heads, queries, keys)
+            chosen = kernel_ms if on_kernels else torch_ms
+            assert chosen <= 1.15 * min(kernel_ms, torch_ms), (heads, queries, keys)
+
+
 def test_kernels_that_always_lose_are_never_used():
     assert find_limits(lambda shape: (1.1, 1.0), 64, causal=False) == NEVER
 
@@ -71,15 +91,17 @@ def test_a_slow_gpu_is_not_given_long_calls():
     assert max(shape[2] for shape in asked) == 768
 
 
+@pytest.mark.parametrize("head_size", [128, 256])
 @pytest.mark.parametrize("first_win", [256, 3072, 65536])
-def test_a_narrow_win_never_leads_to_calls_that_need_much_memory(first_win):
+def test_a_narrow_win_never_leads_to_calls_that_need_much_memory(first_win, head_size):
     asked = []
 
     def time_shape(shape):
         asked.append(shape)
         return (0.97 if shape[3] >= first_win else 1.2), 1.0
 
-    assert find_limits(time_shape, 128, causal=False) != NEVER
+    limits = find_limits(time_shape, head_size, causal=False)
+    assert for_narrower_heads(limits, time_shape, lambda shape: 1.0, head_size) != NEVER
     largest = max(batch * heads * queries * size for batch, heads, queries, _, size in asked)
     assert largest * 2 * 4 <= 2**30  # Q, K, V and the output, in 16 bits.
 
@@ -98,6 +120,7 @@ def test_the_guard_is_given_what_was_measured(selftest, guarded, monkeypatch):
         return (2.0 if causal else 1024 / shape[3]), 1.0
 
     monkeypatch.setattr("sagepatch.selftest.worker.speed._time_shape", time_shape)
+    monkeypatch.setattr("sagepatch.selftest.worker.speed._share_of_torch", lambda *case: 0.5)
     ran = selftest(*CALIBRATE, "--json")
     stored = json.loads(guarded.read_text())
     assert (ran.code, ran.json["guarded"]) == (0, ["sageattention"])
@@ -106,10 +129,16 @@ def test_the_guard_is_given_what_was_measured(selftest, guarded, monkeypatch):
         str(guarded),
     )
     assert [(limit["head_size"], limit["causal"], limit["keys"]) for limit in stored] == [
+        (32, False, 2048),
+        (32, True, None),
         (64, False, 1024),
         (64, True, None),
+        (96, False, 2048),
+        (96, True, None),
         (128, False, 1024),
         (128, True, None),
+        # The package refuses these.
+        *[(size, causal, None) for size in (192, 256) for causal in (False, True)],
     ]
     assert "at about 1,024 tokens" in selftest(*CALIBRATE).out
 
@@ -127,6 +156,13 @@ def test_real_calls_are_timed_with_the_kernels_forced(selftest, guarded, monkeyp
     assert (ran.code, "faster at every size" in ran.out) == (0, True)
 
 
+def test_torch_is_timed_at_both_head_sizes(monkeypatch):
+    speed = pytest.importorskip("sagepatch.selftest.worker.speed")
+    monkeypatch.setattr(speed, "_torch_attention", lambda q, k, v, is_causal: q.size(3))
+    monkeypatch.setattr(speed, "milliseconds_per_call", lambda call, calls: call())
+    assert speed._share_of_torch(96, False, "cpu", (1, 2, 8, 8, 128)) == 0.75
+
+
 def test_a_failure_leaves_the_old_record(selftest, guarded, monkeypatch):
     def time_shape(function, causal, device, shape):
         if shape[4] == 128:
@@ -134,6 +170,7 @@ def test_a_failure_leaves_the_old_record(selftest, guarded, monkeypatch):
         return 0.5, 1.0
 
     monkeypatch.setattr("sagepatch.selftest.worker.speed._time_shape", time_shape)
+    monkeypatch.setattr("sagepatch.selftest.worker.speed._share_of_torch", lambda *case: 1.0)
     guarded.write_text("the old record")
     ran = selftest(*CALIBRATE)
     assert (ran.code, guarded.read_text()) == (1, "the old record")

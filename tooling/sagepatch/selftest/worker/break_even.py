@@ -12,7 +12,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # Python 3.8 cannot evaluate these.
+    Shape = tuple[int, ...]
+    TimeShape = Callable[[Shape], tuple[float, float]]
+    """Returns the kernels' and torch's milliseconds for a call."""
 
 # Triton compiles its attention anew for each number of heads, so only the batch varies.
 _HEADS = 4
@@ -29,14 +35,8 @@ _LONGEST_CALL_MS = 250
 NEVER = {"queries": None, "keys": None, "scores": None}
 
 
-def find_limits(
-    time_shape: Callable[[tuple[int, ...]], tuple[float, float]], head_size: int, causal: bool
-) -> dict[str, Any]:
-    """``time_shape`` returns the kernels' and torch's milliseconds for a call."""
-
-    def busy_shape(queries: int, keys: int) -> tuple[int, ...]:
-        return _busy_batch(queries), _HEADS, queries, keys, head_size
-
+def find_limits(time_shape: TimeShape, head_size: int, causal: bool) -> dict[str, Any]:
+    busy_shape = partial(_busy_shape, head_size)
     length = _break_even(_LENGTHS + _LONGEST, lambda size: time_shape(busy_shape(size, size)))
     if length is None:
         return NEVER
@@ -54,7 +54,39 @@ def find_limits(
     return {"queries": round(length - keys), "keys": round(keys), "scores": round(scores)}
 
 
-def _least_scores(time_shape: Any, length: float, head_size: int) -> float:
+def for_narrower_heads(
+    limits: dict[str, Any],
+    time_shape: TimeShape,
+    share_of_torch: Callable[[Shape], float],
+    head_size: int,
+) -> dict[str, Any]:
+    """Turn the limits of ``head_size`` into those of heads that the kernels pad to that size.
+
+    The kernels take as long as before, and torch only ``share_of_torch(shape)`` of its time.
+    """
+    if limits == NEVER:
+        return NEVER
+    length = limits["queries"] + limits["keys"]
+    tokens = min(_whole_tiles(4 * length), _LONGEST[-1])
+    shape = _busy_shape(head_size, tokens, tokens)
+    kernel_ms, torch_ms = time_shape(shape)
+    narrow_share = share_of_torch(shape)
+
+    # The kernels' share of torch's time is: floor + (1 - floor) * length / tokens.
+    nearness = min(length / tokens, 0.5)
+    floor = (kernel_ms / torch_ms - nearness) / (1 - nearness)
+    floor = min(floor, 0.99)  # They did win, whatever this one timing says.
+    if narrow_share <= floor:
+        return NEVER
+    stretch = (1 - floor) / (narrow_share - floor)
+    return {
+        "queries": round(limits["queries"] * stretch),
+        "keys": round(limits["keys"] * stretch),
+        "scores": round(limits["scores"] / narrow_share),
+    }
+
+
+def _least_scores(time_shape: TimeShape, length: float, head_size: int) -> float:
     """Take a length at which a busy GPU gains, and find the smallest batch that still does."""
     tokens = min(_whole_tiles(1.5 * length), _LONGEST[-1])
 
@@ -62,7 +94,7 @@ def _least_scores(time_shape: Any, length: float, head_size: int) -> float:
         return time_shape((batch, _HEADS, tokens, tokens, head_size))
 
     # A larger batch than that of the first series would show nothing new, and might not fit.
-    busy_batch = _busy_batch(tokens)
+    busy_batch = _busy_batch(head_size, tokens)
     batches = [batch for batch in _BATCHES if batch <= busy_batch]
     batch = _break_even(batches, time_batch)
     if batch is None:
@@ -76,8 +108,15 @@ def _least_scores(time_shape: Any, length: float, head_size: int) -> float:
     return batch * _HEADS * tokens * tokens
 
 
-def _busy_batch(tokens: int) -> int:
-    return max(_SMALLEST_BATCH, _BUSY_TOKENS // (_HEADS * tokens))
+def _busy_shape(head_size: int, queries: int, keys: int) -> Shape:
+    return _busy_batch(head_size, queries), _HEADS, queries, keys, head_size
+
+
+def _busy_batch(head_size: int, tokens: int) -> int:
+    batch = max(_SMALLEST_BATCH, _BUSY_TOKENS // (_HEADS * tokens))
+    if head_size > 128:  # Twice the work and the memory for each token.
+        return batch // 2
+    return batch
 
 
 def _whole_tiles(tokens: float) -> int:

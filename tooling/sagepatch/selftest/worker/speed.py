@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import importlib
+import itertools
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import torch
 
 from . import CannotRun
-from .break_even import find_limits
+from .break_even import NEVER, find_limits, for_narrower_heads
 from .journal import describe_error
-from .packages import entry_point
+from .packages import entry_point, refusal_errors
 from .timing import milliseconds_per_call, peak_memory, race, random_inputs
 from .torch_calls import torch_attention_calls
 
 _torch_attention = torch.nn.functional.scaled_dot_product_attention
+# The sizes that the kernels pad heads to. Torch has a faster kernel for one size below each.
+_NARROWER_SIZE = {64: 32, 128: 96, 256: 192}
 
 
 def beside_torch(job: Any) -> dict[str, Any]:
@@ -38,15 +42,42 @@ def calibrate(job: Any) -> dict[str, Any]:
     """Measure where the kernels win, and have the guard store that."""
     function = entry_point(job.package, job.function, strict=True, short_to_torch=False)
     limits = []
-    for head_size in (64, 128):
-        for causal in (False, True):
-            time_shape = partial(_time_shape, function, causal, job.device)
+    for head_size, causal in itertools.product(_NARROWER_SIZE, (False, True)):
+        time_shape = partial(_time_shape, function, causal, job.device)
+        found = NEVER
+        if _has_kernel(job, function, head_size):
             found = find_limits(time_shape, head_size, causal)
-            limits.append({"head_size": head_size, "causal": causal, **found})
+        limits.append({"head_size": head_size, "causal": causal, **found})
+
+        narrower = _NARROWER_SIZE[head_size]
+        share_of_torch = partial(_share_of_torch, narrower, causal, job.device)
+        found = for_narrower_heads(found, time_shape, share_of_torch, head_size)
+        limits.append({"head_size": narrower, "causal": causal, **found})
+    limits.sort(key=itemgetter("head_size", "causal"))
     # The guard reads the record, so the guard also chooses its place and its format.
     calibration = importlib.import_module(f"{job.package}._guard.calibration")
     device = torch.empty(0, device=job.device).device  # With its index.
     return {"limits": limits, "path": str(calibration.save(device, limits))}
+
+
+def _has_kernel(job: Any, function: Any, head_size: int) -> bool:
+    tensors = random_inputs((1, 4, 256, 256, head_size), _usual_dtype(job.device), job.device)
+    try:
+        function(*tensors)
+    except refusal_errors(job.package):
+        return False
+    return True
+
+
+def _share_of_torch(narrower: int, causal: bool, device: str, shape: Any) -> float:
+    """Torch's time with narrower heads, over its time for ``shape``."""
+    calls = {}
+    for name, head_size in (("narrow", narrower), ("wide", shape[-1])):
+        tensors = random_inputs((*shape[:-1], head_size), _usual_dtype(device), device)
+        calls[name] = partial(_torch_attention, *tensors, is_causal=causal)
+        calls[name]()  # This compiles cuDNN's plan.
+    times = _race_calls(calls, rounds=3, turn_ms=60)
+    return times["narrow"] / times["wide"]
 
 
 def _time_shape(function: Any, causal: bool, device: str, shape: Any) -> tuple[float, float]:
