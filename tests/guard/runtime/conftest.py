@@ -75,6 +75,7 @@ def load(site, monkeypatch, tmp_path):
         if capability is not None:
             monkeypatch.setattr(sage.obstacles, "capability", lambda device: capability)
         sage.recipes.learn.cache_clear()
+        sage.short._choose_once.cache_clear()
         return sage
 
     return load_package

@@ -34,6 +34,7 @@ SPELLINGS = {
     "torch's names": lambda f, q, k, v: f(
         query=q, key=k, value=v, attn_mask=None, dropout_p=0.0, is_causal=True, scale=0.1
     ),
+    "torch's names, of Q alone": lambda f, q, k, v: f(query=q, k=k, v=v, is_causal=True, scale=0.1),
     "torch's order": lambda f, q, k, v: f(q, k, v, None, 0.0, True, scale=0.1, enable_gqa=True),
     "ComfyUI's": lambda f, q, k, v: f(
         q, k, v, attn_mask=None, is_causal=True, tensor_layout="HND", sm_scale=0.1, smooth_k=False
@@ -216,6 +217,31 @@ def test_a_shape_goes_to_whichever_was_faster_on_an_h200(
     x = torch.empty(1, heads, tokens, size, dtype=torch.bfloat16, device="meta")
     attend = sage.short.to_torch(lambda q, k, v, **options: "kernels")
     assert isinstance(attend(x, x, x, is_causal=causal), str) == kernels_win
+
+
+def test_no_call_is_given_the_choice_of_a_call_like_it(sage, monkeypatch):
+    """Each differs from the first in one respect, and only the first is torch's."""
+    limits = {"cpu": ((128, (8, 8, 0), (0, 0, 0)),), "meta": ((128, (0, 0, 0), (0, 0, 0)),)}
+    monkeypatch.setattr(sage.calibration, "limits", lambda device: limits[device.type])
+    attend = sage.short.to_torch(lambda q, k, v, **options: "kernels")
+    x, long, _ = tensors(heads=20, key_heads=20, tokens=12, keys=99)
+    for _ in range(2):
+        assert torch.equal(attend(x, x, x), sdpa(x, x, x))
+        assert attend(long, x, x) == "kernels"
+        assert attend(x, long, long) == "kernels"
+        assert attend(x, x, x, tensor_layout="NHD") == "kernels"
+        assert attend(x, x, x, is_causal=True) == "kernels"
+        assert attend(*[x.float()] * 3) == "kernels"
+        assert attend(*[x.to("meta")] * 3) == "kernels"
+
+
+def test_a_short_call_can_be_traced_with_symbolic_sizes(attend_short):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    trace = make_fx(lambda q, k, v: attend_short(q, k, v), tracing_mode="symbolic")
+    graph = trace(*tensors(tokens=12))
+    shorter = tensors(tokens=9)
+    assert_close(graph(*shorter), exact(*shorter)[0])
 
 
 def test_a_short_call_is_laid_out_as_the_kernels_do(sage, attend_short, monkeypatch):

@@ -53,7 +53,7 @@ def limits(device: torch.device) -> Limits:
 
 
 def save(device: torch.device, measured: list[dict[str, Any]]) -> Path:
-    """Store what ``sagepatch selftest --calibrate`` measured, and use it from now on.
+    """Store what ``sagepatch selftest --calibrate`` measured, for ``limits`` to return.
 
     Each item has ``head_size``, ``causal``, ``queries``, ``keys`` and ``scores``. The kernels win
     from ``queries`` queries when keys are plenty, and from ``keys`` keys when queries are.

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from . import arguments, calibration, settings
 from .fallback import contiguous, report, sdpa
 from .obstacles import LARGEST_HEAD
 
 _HALVES = (torch.float16, torch.bfloat16)
+_TENSORS_IN_TORCH = {"query", "key", "value"}
 
 
 def to_torch(guarded: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,6 +39,8 @@ def to_torch(guarded: Callable[..., Any]) -> Callable[..., Any]:
         smooth_k: bool | None = None,
         **others: Any,
     ) -> Any:
+        if q is None and k is None and v is None and others.keys() == _TENSORS_IN_TORCH:
+            q, k, v = others.pop("query"), others.pop("key"), others.pop("value")
         needs_binding = rest or q is None or k is None or v is None
         is_unusual = needs_binding or others or return_lse or dropout_p
         has_one_scale = scale is None or sm_scale is None
@@ -71,13 +75,47 @@ def _if_short(
     scale: float | None,
 ) -> Tensor | None:
     """Return None for a long call, and for anything that needs a closer look."""
-    if q.dtype not in _HALVES or q.is_nested:
+    if q.is_nested:
         return None
-    q_shape, k_shape = q.shape, k.shape
-    if len(q_shape) != 4 or len(k_shape) != 4 or q_shape[3] > LARGEST_HEAD:
+    # While a model is traced its sizes may be symbols, which no cache can hold.
+    is_traced = is_dynamo_compiling() or type(q) is not Tensor
+    choose = _choose if is_traced else _choose_once
+    kind = choose(q.shape, k.shape, q.dtype, q.device, layout, causal, mask is not None)
+    if kind is None:
         return None
+    if mask is not None:
+        report("attn_mask")
+
     tokens_first = layout == "NHD"
     if tokens_first:
+        q, k, v = q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2)
+    # Torch takes time to parse each argument, and most for a keyword.
+    if kind == "grouped":
+        out = sdpa(q, k, v, None, 0.0, causal, scale=scale, enable_gqa=True)
+    elif scale is not None:
+        out = sdpa(q, k, v, mask, 0.0, causal, scale=scale)
+    elif causal or mask is not None:
+        out = sdpa(q, k, v, mask, 0.0, causal)
+    else:
+        out = sdpa(q, k, v)
+    if tokens_first:
+        out = out.transpose(1, 2)
+    return contiguous(out)
+
+
+def _choose(
+    q_shape: torch.Size,
+    k_shape: torch.Size,
+    dtype: torch.dtype,
+    device: torch.device,
+    layout: str | None,
+    causal: bool,
+    masked: bool,
+) -> Literal["plain", "grouped"] | None:
+    """The kind of attention, if torch is to have such a call."""
+    if dtype not in _HALVES or len(q_shape) != 4 or len(k_shape) != 4:
+        return None
+    if layout == "NHD":
         batch, queries, heads, size = q_shape
         _, keys, key_heads, _ = k_shape
     elif layout is None or layout == "HND":
@@ -85,24 +123,17 @@ def _if_short(
         _, key_heads, keys, _ = k_shape
     else:
         return None
-    if mask is not None:
-        if causal or heads > key_heads:
-            return None
-        report("attn_mask")  # No kernel takes it, at any length.
-    elif _kernels_win(_limit(q.device, size, causal), batch * heads, queries, keys):
+    if size > LARGEST_HEAD:
         return None
+    if masked:  # No kernel takes a mask, at any length.
+        return None if causal or heads > key_heads else "plain"
+    if _kernels_win(_limit(device, size, causal), batch * heads, queries, keys):
+        return None
+    return "grouped" if heads > key_heads else "plain"
 
-    if tokens_first:
-        q, k, v = q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2)
-    if heads > key_heads:
-        out = sdpa(q, k, v, None, 0.0, causal, scale=scale, enable_gqa=True)
-    elif scale is None:  # Torch parses a call without keywords sooner.
-        out = sdpa(q, k, v, mask, 0.0, causal)
-    else:
-        out = sdpa(q, k, v, mask, 0.0, causal, scale=scale)
-    if tokens_first:
-        out = out.transpose(1, 2)
-    return contiguous(out)
+
+# A model repeats a few shapes, and looking one up takes half as long as deciding.
+_choose_once = functools.lru_cache(maxsize=1024)(_choose)
 
 
 def _limit(device: torch.device, size: int, causal: bool) -> calibration.Limit:
