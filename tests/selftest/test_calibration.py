@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import random
 
 import pytest
@@ -70,6 +71,29 @@ def test_so_do_the_limits_for_heads_that_the_kernels_pad(seed):
             on_kernels = limits != NEVER and picks_kernels(limits, heads, queries, keys)
             chosen = kernel_ms if on_kernels else torch_ms
             assert chosen <= 1.15 * min(kernel_ms, torch_ms), (heads, queries, keys)
+
+
+def simulated_h100(shape):
+    """Fitted to an H100. Torch pays for whole waves of 132 tiles, and slows down in long calls."""
+    batch, heads, queries, keys, _ = shape
+    heads *= batch
+    kernels = 0.06 + 0.62e-9 * heads * queries * keys + 0.33e-6 * heads * (queries + keys)
+    waves = math.ceil(heads * math.ceil(queries / 128) / 132)
+    per_score = 0.75e-9 if waves < 4 else 0.81e-9
+    return max(0.17, kernels), max(0.02, per_score * waves * 132 * 128 * keys)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_half_empty_wave_of_torchs_does_not_lower_the_limit(seed):
+    noise = random.Random(seed).uniform
+
+    def measured(shape):
+        return [took * noise(0.98, 1.02) for took in simulated_h100(shape)]
+
+    limits = find_limits(measured, 128, causal=False)
+    for heads, tokens in ((4, 8192), (24, 4096), (4, 16384), (48, 8192)):
+        kernel_ms, torch_ms = simulated_h100((1, heads, tokens, tokens, 128))
+        assert picks_kernels(limits, heads, tokens, tokens) == (kernel_ms < torch_ms)
 
 
 def test_kernels_that_always_lose_are_never_used():

@@ -5,7 +5,7 @@ preparing each query and each key, and a fixed time on each call. So they win wh
 
     limits.queries / queries + limits.keys / keys <= 1  and  all scores >= limits.scores
 
-Three series of timings give the three limits. A shape is (batch, heads, queries, keys, head size).
+Four series of timings give the three limits. A shape is (batch, heads, queries, keys, head size).
 """
 
 from __future__ import annotations
@@ -50,7 +50,11 @@ def find_limits(time_shape: TimeShape, head_size: int, causal: bool) -> dict[str
         few = _break_even(counts, lambda count: time_shape(busy_shape(many, count)))
         keys = _share_of_keys(length, many, few or length)
 
-    scores = _least_scores(time_shape, length, head_size)
+    # A small call fills the GPU only a few times, and torch pays in full for the last time.
+    # That flatters the kernels on some shapes, so the more cautious of two series counts.
+    by_batch = _scores_by_batch(time_shape, length, head_size)
+    by_length = _scores_by_length(time_shape, length, head_size)
+    scores = max(by_batch, by_length)
     return {"queries": round(length - keys), "keys": round(keys), "scores": round(scores)}
 
 
@@ -86,7 +90,7 @@ def for_narrower_heads(
     }
 
 
-def _least_scores(time_shape: TimeShape, length: float, head_size: int) -> float:
+def _scores_by_batch(time_shape: TimeShape, length: float, head_size: int) -> float:
     """Take a length at which a busy GPU gains, and find the smallest batch that still does."""
     tokens = min(_whole_tiles(1.5 * length), _LONGEST[-1])
 
@@ -106,6 +110,15 @@ def _least_scores(time_shape: TimeShape, length: float, head_size: int) -> float
         _, torch_ms = time_batch(1)
         batch = min(1, fixed_ms / torch_ms)
     return batch * _HEADS * tokens * tokens
+
+
+def _scores_by_length(time_shape: TimeShape, length: float, head_size: int) -> float:
+    """Take a batch of one, and find the smallest length that gains. 0 if none does."""
+    lengths = [tokens for tokens in _LENGTHS + _LONGEST if tokens >= length]
+    tokens = _break_even(lengths, lambda size: time_shape((1, _HEADS, size, size, head_size)))
+    if tokens is None:
+        return 0
+    return _HEADS * tokens * tokens
 
 
 def _busy_shape(head_size: int, queries: int, keys: int) -> Shape:
