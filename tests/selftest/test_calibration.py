@@ -32,6 +32,13 @@ def simulated_gpu(seed):
     return time_shape
 
 
+def with_noise(time_shape, draw):
+    def measured(shape):
+        return [took * draw(0.98, 1.02) for took in time_shape(shape)]
+
+    return measured
+
+
 def picks_kernels(limits, heads, queries, keys):
     long_enough = limits["queries"] / queries + limits["keys"] / keys <= 1
     return long_enough and heads * queries * keys >= limits["scores"]
@@ -40,11 +47,7 @@ def picks_kernels(limits, heads, queries, keys):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_limits_pick_nearly_the_faster_way_for_any_shape(seed):
     time_shape = simulated_gpu(seed)
-    noise = random.Random(seed).uniform
-
-    def measured(shape):
-        return [took * noise(0.98, 1.02) for took in time_shape(shape)]
-
+    measured = with_noise(time_shape, random.Random(seed).uniform)
     limits = find_limits(measured, 128, causal=False)
     for heads, queries, keys in itertools.product((4, 24, 200), LENGTHS, (77, *LENGTHS)):
         if keys <= queries:
@@ -58,10 +61,7 @@ def test_so_do_the_limits_for_heads_that_the_kernels_pad(seed):
     time_shape = simulated_gpu(seed)
     draw = random.Random(-seed).uniform
     share = draw(0.55, 1.05)
-
-    def measured(shape):
-        return [took * draw(0.98, 1.02) for took in time_shape(shape)]
-
+    measured = with_noise(time_shape, draw)
     wide = find_limits(measured, 128, causal=False)
     limits = for_narrower_heads(wide, measured, lambda shape: share * draw(0.98, 1.02), 128)
     for heads, queries, keys in itertools.product((4, 24, 200), LENGTHS, (77, *LENGTHS)):
@@ -85,11 +85,7 @@ def simulated_h100(shape):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_half_empty_wave_of_torchs_does_not_lower_the_limit(seed):
-    noise = random.Random(seed).uniform
-
-    def measured(shape):
-        return [took * noise(0.98, 1.02) for took in simulated_h100(shape)]
-
+    measured = with_noise(simulated_h100, random.Random(seed).uniform)
     limits = find_limits(measured, 128, causal=False)
     for heads, tokens in ((4, 8192), (24, 4096), (4, 16384), (48, 8192)):
         kernel_ms, torch_ms = simulated_h100((1, heads, tokens, tokens, 128))

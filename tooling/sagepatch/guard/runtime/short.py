@@ -39,6 +39,7 @@ def to_torch(guarded: Callable[..., Any]) -> Callable[..., Any]:
         smooth_k: bool | None = None,
         **others: Any,
     ) -> Any:
+        # Binding would find these too, but takes longer than all the rest of this path.
         if q is None and k is None and v is None and others.keys() == _TENSORS_IN_TORCH:
             q, k, v = others.pop("query"), others.pop("key"), others.pop("value")
         needs_binding = rest or q is None or k is None or v is None

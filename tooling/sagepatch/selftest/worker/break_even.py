@@ -50,7 +50,7 @@ def find_limits(time_shape: TimeShape, head_size: int, causal: bool) -> dict[str
         few = _break_even(counts, lambda count: time_shape(busy_shape(many, count)))
         keys = _share_of_keys(length, many, few or length)
 
-    # A small call fills the GPU only a few times, and torch pays in full for the last time.
+    # A small call is only a few waves of tiles, and torch pays in full for a half-empty one.
     # That flatters the kernels on some shapes, so the more cautious of two series counts.
     by_batch = _scores_by_batch(time_shape, length, head_size)
     by_length = _scores_by_length(time_shape, length, head_size)
